@@ -1,0 +1,1 @@
+//! Verdicts, causes, prediction and fixes for a cloud-init machine.

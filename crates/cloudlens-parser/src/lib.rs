@@ -1,0 +1,1 @@
+//! Reads cloud-init logs and analyze output into boots.
