@@ -1,0 +1,86 @@
+#!/usr/bin/env python3
+"""Boot Debian's real cloud-init through a scenario and record the disk.
+
+Needs root. Every boot runs in a chroot on an overlay, inside fresh mount, PID,
+UTS, time and network namespaces; its only network interface is loopback.
+"""
+
+import argparse
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+from disk import Disk
+from machine import BETWEEN_BOOTS, Machine, new_machine, use_private_mounts
+
+
+def wrong_probes(disk: Disk, succeed: list[str], fail: list[str]) -> list[str]:
+    wrong = [f"should hold: {probe}" for probe in succeed if not disk.test(probe)]
+    return wrong + [f"should not hold: {probe}" for probe in fail if disk.test(probe)]
+
+
+def run_on(disk: Disk, command: str) -> list[str]:
+    """Run `command` outside the machine, with `{}` standing for its root, and list its failure."""
+    done = subprocess.run(command.replace("{}", str(disk.root)), shell=True, check=False)
+    return [f"failed: {command}"] if done.returncode else []
+
+
+def try_fix(machine: Machine, fix: str, then: str) -> list[str]:
+    """Run `fix` on the powered-off disk, boot again, and list what it left undone or harmed."""
+    disk, expect, before = machine.disk, machine.boots[-1]["expect"], machine.boots[-1]["observed"]["modules"]
+    kept = {probe: disk.output(probe) for probe in expect.get("kept", [])}
+    with machine.powered_off(BETWEEN_BOOTS):
+        wrong = run_on(disk, fix)
+    now = machine.power_on({})["modules"]
+    needed = {name for key in ("skipped", "skipped_if_previously_ran", "either") for name in expect.get(key, [])}
+    dormant = {name for name, outcome in before.items() if outcome == "previously_ran"} - needed
+    wrong += [f"needlessly ran {name}" for name in sorted(dormant) if now.get(name) in ("ran", "failed")]
+    wrong += [f"changed: {probe}" for probe, value in kept.items() if disk.output(probe) != value]
+    wrong += run_on(disk, then)
+    return wrong_probes(disk, expect.get("lost", []), []) + wrong
+
+
+def play(suite: str, path: Path, out: Path | None, fix: str | None, then: str) -> list[str]:
+    """Play one scenario and return the expectations that the real disk contradicts."""
+    scenario = tomllib.loads(path.read_text())
+    wrong = []
+    with new_machine(suite, scenario["platform"], captured=out is not None) as machine:
+        for number, step in enumerate(scenario["boot"], 1):
+            machine.edit(step)
+            expect = machine.boot(step)["expect"]
+            contradicted = wrong_probes(machine.disk, expect.get("holds", []), expect.get("lost", []))
+            wrong += [f"boot {number}: {text}" for text in contradicted]
+        if out and not wrong:
+            machine.save(scenario["about"], suite, out / f"{path.stem}.{suite}.tar.xz")
+        if fix:
+            wrong += [f"after the fix: {text}" for text in try_fix(machine, fix, then)]
+    return wrong
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("suite", help="a Debian suite, such as bullseye, bookworm or trixie")
+    parser.add_argument("scenarios", nargs="+", type=Path)
+    parser.add_argument("--out", type=Path, help="write SCENARIO.SUITE.tar.xz here")
+    parser.add_argument(
+        "--fix", help="after the last boot run this shell command ({} is the disk's root), then boot again and check it"
+    )
+    parser.add_argument(
+        "--then", default="true", help="a shell command, also with {}, that must succeed after that boot"
+    )
+    args = parser.parse_args()
+    use_private_mounts()
+    failed = False
+    for path in args.scenarios:
+        try:
+            wrong = play(args.suite, path, args.out, args.fix, args.then)
+        except (RuntimeError, tomllib.TOMLDecodeError) as error:
+            wrong = [str(error)]
+        print(f"{path.stem} {args.suite}: {'; '.join(wrong) or 'ok'}", flush=True)
+        failed |= bool(wrong)
+    return int(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

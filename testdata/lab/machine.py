@@ -1,0 +1,131 @@
+"""A lab machine: a disk, a seed and a clock, taken through one `[[boot]]` of a scenario at a time."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from disk import Disk
+from image import FIRST_BOOT, image
+from platforms import PLATFORMS
+
+BETWEEN_BOOTS = 304
+SEED_FILES = ("user-data", "meta-data", "vendor-data", "network-config")
+
+Table = dict[str, Any]
+
+
+class Machine:
+    """With `capture`, the disk is kept there as it is before and after each boot."""
+
+    def __init__(self, disk: Disk, platform: str, capture: Path | None) -> None:
+        self.disk, self.platform, self.capture = disk, platform, capture
+        self.cmdline = "root=/dev/sda2 rootwait"
+        self.seed: dict[str, str] = {}
+        self.clock = FIRST_BOOT
+        self.boots: list[Table] = []
+
+    @contextmanager
+    def powered_off(self, seconds: int) -> Iterator[None]:
+        """Let `seconds` pass. What is written meanwhile dates from a minute before the next boot."""
+        self.clock += seconds
+        edited = time.time() if self.boots else self.disk.created
+        yield
+        self.disk.shift_times(since=edited, by=int(self.clock - 60 - edited))
+
+    def edit(self, step: Table) -> None:
+        """Make the changes of `step` to the seed and the powered-off disk."""
+        platform = PLATFORMS[self.platform]
+        seed = {name: step[name] for name in SEED_FILES if name in step}
+        self.seed |= seed
+        self.cmdline = step.get("cmdline", self.cmdline)
+        with self.powered_off(step.get("after_seconds", BETWEEN_BOOTS if self.boots else 0)):
+            config = {} if self.boots else platform.config
+            self.disk.write(config | platform.files(seed, self.cmdline) | step.get("write", {}))
+            for command in step.get("offline", []):
+                self.disk.output(command, check=True)
+
+    def boot(self, step: Table) -> Table:
+        """Boot as `step` says, and return that boot's entry in `truth.json`."""
+        number = len(self.boots) + 1
+        if self.capture:
+            self.disk.snapshot(self.capture / f"boot{number}/before")
+        observed = self.power_on(step)
+        if self.capture:
+            self.disk.snapshot(self.capture / f"boot{number}/after")
+            self.disk.save_run_dir(self.capture / f"boot{number}")
+        played = {"stages": step.get("stages", 4), "metadata_service": step.get("metadata_service", True)}
+        expect = step.get("expect", {})
+        self.boots.append({"number": number, "seed": dict(self.seed), **played, "observed": observed, "expect": expect})
+        return self.boots[-1]
+
+    def power_on(self, step: Table) -> Table:
+        """Run cloud-init and return what it reported."""
+        before = self.disk.read("/var/log/cloud-init.log")
+        started = time.time()
+        offset = int(self.clock - started)
+        places = {"root": str(self.disk.root), "run": str(self.disk.fresh_run_dir())}
+        job = step | places | {"offset": offset, "platform": self.platform, "cmdline": self.cmdline, "seed": self.seed}
+        uptime = int(float(Path("/proc/uptime").read_text().split()[0]))
+        namespaces = ["unshare", "-m", "-u", "-n", "-p", "-f", "-T", f"--boottime={3 - uptime}"]
+        init = [sys.executable, "-B", str(Path(__file__).with_name("boot.py"))]
+        subprocess.run(
+            namespaces + init, input=json.dumps(job), text=True, check=True, env={"PATH": os.environ["PATH"]}
+        )
+        self.disk.shift_times(since=started, by=offset)
+        log = self.disk.read("/var/log/cloud-init.log").removeprefix(before)
+        return reported(log, self.disk.read("/var/lib/cloud/data/instance-id").strip())
+
+    def save(self, about: str, suite: str, archive: Path) -> None:
+        """Pack the captured boots into a recording."""
+        if self.capture is None:
+            raise RuntimeError("this machine's boots were not captured")
+        truth = {"about": about, "platform": self.platform, "suite": suite, "boots": self.boots}
+        (self.capture / "truth.json").write_text(json.dumps(truth, indent=1) + "\n")
+        archive.parent.mkdir(parents=True, exist_ok=True)
+        subprocess.run(["tar", "-cJf", archive, "--format=pax", "--numeric-owner", "-C", self.capture, "."], check=True)
+
+
+@contextmanager
+def new_machine(suite: str, platform: str, *, captured: bool) -> Iterator[Machine]:
+    """A machine that has never booted. Call `use_private_mounts` first."""
+    with tempfile.TemporaryDirectory() as work, Disk(image(suite), Path(work)) as disk:
+        yield Machine(disk, platform, Path(work, "capture") if captured else None)
+
+
+def use_private_mounts() -> None:
+    """Restart this program in a mount namespace of its own, so that no overlay outlives it."""
+    if os.geteuid():
+        raise SystemExit("the lab needs root")
+    if "LAB_PRIVATE_MOUNTS" not in os.environ:
+        command = ["unshare", "-m", sys.executable, "-B", *sys.argv]
+        os.execvpe(command[0], command, os.environ | {"LAB_PRIVATE_MOUNTS": "1"})
+
+
+def reported(log: str, instance_id: str) -> Table:
+    """What cloud-init itself said of the instance and of each module, in one boot's stretch of the log."""
+    if stray := re.search(r"open '(\w+://(?!127\.0\.0\.1[:/])[^/'][^']*)'", log):
+        raise RuntimeError(f"cloud-init tried {stray[1]}: a scenario may only use loopback")
+    if crash := re.search(r"failed stage \S+", log):
+        raise RuntimeError(f"cloud-init crashed: {crash[0]}")
+    modules, stage_of = {}, {}
+    for stage, spelling, result, text in re.findall(r"finish: ([\w-]+)/config-([\w-]+): (\w+): (.*)", log):
+        name = spelling.replace("-", "_")
+        modules[name] = "failed" if result == "FAIL" else "previously_ran" if "previously ran" in text else "ran"
+        stage_of[name] = stage
+    version = re.search(r"Cloud-init v\. (\S+) running", log)
+    new = re.search(r"targeting instance id: .* new=(\w+)", log)
+    return {
+        "version": version and version[1],
+        "instance_id": instance_id if new else None,
+        "new_instance": new and new[1] == "True",
+        "modules": modules,
+        "stage_of": stage_of,
+    }
