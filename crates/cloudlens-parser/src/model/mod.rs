@@ -1,0 +1,9 @@
+//! The facts that the parser hands out. Text that repeats from boot to boot is shared, hence `Arc<str>`.
+
+pub(crate) mod boot;
+pub(crate) mod damage;
+pub(crate) mod instance;
+pub(crate) mod log;
+pub(crate) mod module;
+pub(crate) mod output;
+pub(crate) mod stage;
