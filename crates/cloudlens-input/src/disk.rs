@@ -1,0 +1,179 @@
+//! Puts the file systems of a disk together as the machine mounts them.
+
+use cloudlens_source::Partition;
+
+use crate::fstab::{self, Entry};
+use crate::layout::Layout;
+use crate::piece::{Origin, Piece};
+use crate::{Error, ErrorKind, Input, Kind, seed};
+
+/// A file system that could be read.
+struct Readable<'a> {
+    partition: &'a Partition,
+    files: Piece,
+}
+
+pub(crate) fn machine(partitions: &[Partition], origin: &Origin) -> Result<Input, Error> {
+    let mut volumes = readable(partitions, origin);
+    let Some(root) = take_root(&mut volumes) else { return without_root(partitions, volumes, origin) };
+    let mut input = Input::empty(origin, Kind::Image);
+    input.note_warnings(&describe(root.partition, origin), &root.partition.warnings);
+    input.mount("/", root.files);
+
+    let mut entries = fstab::entries(&input.tree);
+    entries.retain(|entry| entry.mount_point != "/");
+    entries.sort_by_key(|entry| entry.mount_point.len());
+    for entry in &entries {
+        join(&mut input, entry, partitions, &mut volumes, origin);
+    }
+    for volume in volumes {
+        mount_seed(&mut input, volume, origin);
+    }
+    let whole = Piece { tree: input.tree.clone(), origin: origin.packed() };
+    if Layout::of(&whole).is_none() && !input.notes.iter().any(|note| note.missing) {
+        return Err(failure(partitions, origin, ErrorKind::NoTrace));
+    }
+    Ok(input)
+}
+
+/// The seed on a disk that the user named as one.
+pub(crate) fn seed(partitions: &[Partition], origin: &Origin) -> Result<Option<Piece>, Error> {
+    match readable(partitions, origin).into_iter().find(is_seed) {
+        Some(volume) => Ok(Some(volume.files)),
+        None => Err(failure(partitions, origin, ErrorKind::NotASeed)),
+    }
+}
+
+pub(crate) fn is_seed_label(label: &str) -> bool {
+    label.eq_ignore_ascii_case("cidata") || label.eq_ignore_ascii_case("config-2")
+}
+
+fn has_seed_label(partition: &Partition) -> bool {
+    partition.label.as_deref().is_some_and(is_seed_label)
+}
+
+fn is_seed(volume: &Readable<'_>) -> bool {
+    has_seed_label(volume.partition) || seed::is_seed(&volume.files) || seed::is_boot_partition(&volume.files)
+}
+
+fn readable<'a>(partitions: &'a [Partition], origin: &Origin) -> Vec<Readable<'a>> {
+    let files = |partition: &Partition| Some(Piece { tree: partition.tree.clone().ok()?, origin: origin.packed() });
+    partitions.iter().filter_map(|partition| Some(Readable { partition, files: files(partition)? })).collect()
+}
+
+/// Of several roots, as on a disk with A and B slots, takes the one that cloud-init last wrote to.
+fn take_root<'a>(volumes: &mut Vec<Readable<'a>>) -> Option<Readable<'a>> {
+    let is_root = |files: &Piece| files.has("/etc/fstab") || Layout::of(files).is_some_and(Layout::is_whole);
+    let roots = volumes.iter().enumerate().rev().filter(|(_, volume)| is_root(&volume.files));
+    let (position, _) = roots.max_by_key(|(_, volume)| {
+        let last_logged = volume.files.tree.metadata(crate::LOG).ok().and_then(|log| log.modified);
+        (last_logged, volume.files.has("/etc/cloud"))
+    })?;
+    Some(volumes.remove(position))
+}
+
+fn join(input: &mut Input, entry: &Entry, all: &[Partition], volumes: &mut Vec<Readable<'_>>, origin: &Origin) {
+    let at = &entry.mount_point;
+    let named = volumes.iter().position(|volume| names(entry, volume.partition));
+    // Cloning or resizing a card changes its ids, but a board has only one boot partition.
+    let by_content =
+        || volumes.iter().position(|volume| entry.is_boot_partition() && seed::is_boot_partition(&volume.files));
+    if let Some(position) = named.or_else(by_content) {
+        let volume = volumes.remove(position);
+        input.note_warnings(&describe(volume.partition, origin), &volume.partition.warnings);
+        if has_seed_label(volume.partition) && !entry.is_boot_partition() {
+            seed::mount_volume(input, volume.files.clone());
+        }
+        input.mount(at, volume.files);
+        return;
+    }
+    let matters = matches!(at.as_str(), "/var" | "/var/log" | "/var/lib" | "/var/lib/cloud" | "/home" | "/etc");
+    let unreadable = all.iter().find_map(|partition| partition.tree.as_ref().err().filter(|_| names(entry, partition)));
+    match unreadable {
+        Some(cause) if matters || entry.is_boot_partition() => {
+            input.note_missing(format!("{at} was not read: {cause}"))
+        }
+        None if matters && is_disk(entry) && input.tree.list(at).unwrap_or_default().is_empty() => {
+            input.note_missing(format!(
+                "{at} was not read: fstab mounts it from {}, which is not on this disk",
+                entry.device
+            ));
+        }
+        _ => {}
+    }
+}
+
+fn is_disk(entry: &Entry) -> bool {
+    entry.device.contains('=') || entry.device.starts_with("/dev/")
+}
+
+/// Whether the device of an fstab entry is this partition.
+fn names(entry: &Entry, partition: &Partition) -> bool {
+    let device = entry.device.as_str();
+    let tagged = device.strip_prefix("/dev/disk/by-").and_then(|rest| rest.split_once('/')).or(device.split_once('='));
+    let Some((tag, wanted)) = tagged else {
+        // Names such as /dev/sda2 and /dev/mmcblk0p2 end with the number, but say nothing sure of the disk.
+        let number = device[device.trim_end_matches(|c: char| c.is_ascii_digit()).len()..].parse().ok();
+        let is_partition = device.strip_prefix("/dev/").is_some_and(|name| !name.contains('/'));
+        let same_type = entry.file_system == "auto" || entry.file_system.get(..3) == partition.file_system.get(..3);
+        return is_partition && number.is_some() && number == partition.number && same_type;
+    };
+    let actual = match tag.to_ascii_lowercase().as_str() {
+        "label" => &partition.label,
+        "uuid" => &partition.uuid,
+        "partlabel" => &partition.part_label,
+        "partuuid" => &partition.part_uuid,
+        _ => return false,
+    };
+    actual.as_deref().is_some_and(|actual| actual.eq_ignore_ascii_case(wanted))
+}
+
+/// Mounts a volume that fstab does not name, if cloud-init would read it.
+fn mount_seed(input: &mut Input, volume: Readable<'_>, origin: &Origin) {
+    if has_seed_label(volume.partition) || seed::is_boot_partition(&volume.files) {
+        input.note_warnings(&describe(volume.partition, origin), &volume.partition.warnings);
+        seed::mount(input, volume.files);
+    } else if seed::is_seed(&volume.files) {
+        input.note(wrong_label(volume.partition, origin));
+    }
+}
+
+fn without_root(partitions: &[Partition], volumes: Vec<Readable<'_>>, origin: &Origin) -> Result<Input, Error> {
+    let found = volumes.into_iter().find_map(|volume| {
+        let layout = if is_seed(&volume) { Layout::Seed } else { Layout::of(&volume.files)? };
+        Some((layout, volume))
+    });
+    let (layout, volume) = found.ok_or_else(|| failure(partitions, origin, ErrorKind::NoTrace))?;
+    let mut input = Input::empty(origin, if layout == Layout::Var { Kind::Image } else { layout.kind(origin) });
+    input.note_warnings(&describe(volume.partition, origin), &volume.partition.warnings);
+    if layout == Layout::Seed && !has_seed_label(volume.partition) && !seed::is_boot_partition(&volume.files) {
+        input.note(wrong_label(volume.partition, origin));
+    }
+    layout.mount(&mut input, volume.files);
+    for partition in partitions {
+        if let Err(cause) = &partition.tree {
+            input.note_missing(format!("cannot read {}: {cause}", describe(partition, origin)));
+        }
+    }
+    Ok(input)
+}
+
+fn wrong_label(partition: &Partition, origin: &Origin) -> String {
+    let label = partition.label.as_ref().map_or("no label".to_owned(), |label| format!("the label {label:?}"));
+    let subject = describe(partition, origin);
+    format!("{subject} holds a seed but has {label}: by default cloud-init looks only for cidata and config-2")
+}
+
+/// What was looked for may be on a partition that cannot be read, which is then the thing to say.
+fn failure(partitions: &[Partition], origin: &Origin, otherwise: ErrorKind) -> Error {
+    let unreadable = partitions.iter().rev().find_map(|partition| Some((partition, partition.tree.clone().err()?)));
+    match unreadable {
+        Some((partition, cause)) => Error::unreadable(describe(partition, origin), cause),
+        None => Error::new(origin.display(""), otherwise),
+    }
+}
+
+fn describe(partition: &Partition, origin: &Origin) -> String {
+    let disk = origin.display("");
+    partition.number.map_or_else(|| disk.clone(), |number| format!("partition {number} of {disk}"))
+}

@@ -1,0 +1,96 @@
+//! Takes a source apart until a machine is found in it.
+
+use cloudlens_source::{Content, FileKind, Source};
+
+use crate::piece::{Origin, Piece};
+use crate::{Error, ErrorKind, Input, Kind, LOG, LONE_SEED, MAX_NESTING, Options};
+use crate::{disk, lone_file, priority, search, seed};
+
+pub(crate) fn machine(source: Source, origin: Origin, options: &Options) -> Result<Input, Error> {
+    let name = origin.display("");
+    let mut input = unpack(source, origin, options, 1)?;
+    input.name = name;
+    match &options.seed {
+        Some(path) => seed::add(&mut input, path, options)?,
+        None if input.kind == Kind::LiveHost => seed::add_attached(&mut input, options),
+        None => {}
+    }
+    seed::note_unmounted_boot(&mut input);
+    Ok(input)
+}
+
+fn unpack(source: Source, origin: Origin, options: &Options, nesting: usize) -> Result<Input, Error> {
+    let name = origin.display("");
+    let no_trace = || Error::new(&name, ErrorKind::NoTrace);
+    let found = match source.content {
+        Content::Directory(tree) => search::machine(&Piece { tree, origin })?.ok_or_else(no_trace),
+        Content::Archive(tree) => {
+            let top = Piece { tree, origin: origin.packed() };
+            match search::machine(&top)? {
+                Some(input) => Ok(input),
+                None => inner_source(&top, options, nesting)?.ok_or_else(no_trace),
+            }
+        }
+        Content::Disk(partitions) => disk::machine(&partitions, &origin),
+        Content::File(tree) => lone(Piece { tree, origin }),
+    };
+    match (found, source.warnings.iter().find(|warning| warning.data_lost)) {
+        (Ok(mut input), _) => {
+            input.note_warnings(&name, &source.warnings);
+            Ok(input)
+        }
+        // The machine may well have been in the part that is lost.
+        (Err(error), Some(loss)) if error.kind == ErrorKind::NoTrace => {
+            Err(Error::unreadable(name, cloudlens_source::ErrorKind::Corrupt(loss.text.clone())))
+        }
+        (Err(error), _) => Err(error),
+    }
+}
+
+fn lone(file: Piece) -> Result<Input, Error> {
+    let name = file.origin.display("");
+    let (kind, at) = match lone_file::seed_name(&name, &file.tree) {
+        Some(seed_name) => (Kind::UserData, format!("{LONE_SEED}/{seed_name}")),
+        None if file.tree.metadata("/").is_ok_and(|found| found.len == 0) => {
+            return Err(Error::new(name, ErrorKind::Empty));
+        }
+        None => (Kind::Log, LOG.to_owned()),
+    };
+    let mut input = Input::empty(&file.origin, kind);
+    input.mount(&at, file);
+    Ok(input)
+}
+
+/// Opens the one archive or file that an archive wraps, as a ticket system wraps an attachment.
+fn inner_source(top: &Piece, options: &Options, nesting: usize) -> Result<Option<Input>, Error> {
+    let mut files = wrapped_files(top);
+    if files.len() > 1 {
+        files.retain(|path| priority::is_archive(path));
+    }
+    let mut names: Vec<String> = files.iter().map(|path| top.origin.display(path)).collect();
+    if names.len() > 1 {
+        return Err(Error::new(top.origin.display(""), ErrorKind::SeveralMachines(names)));
+    }
+    let (Some(path), Some(name)) = (files.pop(), names.pop()) else { return Ok(None) };
+    let reader = top.tree.open(&path).map_err(|error| Error::unreadable(&name, error.kind))?;
+    let source = Source::from_reader(&name, reader, &options.for_source())?;
+    match &source.content {
+        Content::File(tree) if !path.contains(".log") && lone_file::seed_name(&path, tree).is_none() => Ok(None),
+        Content::Archive(_) if nesting >= MAX_NESTING => Err(Error::new(name, ErrorKind::NestedTooDeep)),
+        _ => unpack(source, Origin::Packed(name), options, nesting + 1).map(Some),
+    }
+}
+
+/// The files at the top of an archive, or in the one directory that it holds.
+fn wrapped_files(top: &Piece) -> Vec<String> {
+    let kind = |path: &str| top.tree.symlink_metadata(path).ok().map(|found| found.kind);
+    let mut paths = top.names("/");
+    paths.retain(|name| name != "__MACOSX");
+    if let [dir] = paths.as_slice()
+        && kind(dir) == Some(FileKind::Dir)
+    {
+        paths = top.names(dir).iter().map(|name| format!("{dir}/{name}")).collect();
+    }
+    paths.retain(|path| kind(path) == Some(FileKind::File));
+    paths
+}

@@ -1,0 +1,81 @@
+//! Finds the machine in a directory or archive whose root lies somewhere below the top.
+
+use cloudlens_source::FileKind;
+
+use crate::layout::Layout;
+use crate::piece::{Origin, Piece};
+use crate::{Error, ErrorKind, Input};
+
+/// A directory of the host may be a whole home or disk, so only its top is searched.
+const HOST_DEPTH: usize = 2;
+const HOST_DIRECTORIES: usize = 2000;
+
+struct Found {
+    layout: Layout,
+    path: String,
+    dir: Piece,
+}
+
+/// Builds the machine that `top` holds, or `None` if there is no trace of one.
+pub(crate) fn machine(top: &Piece) -> Result<Option<Input>, Error> {
+    let name = top.origin.display("");
+    top.tree.list("/").map_err(|error| Error::unreadable(&name, error.kind))?;
+    let mut found = search(top);
+    found.sort_by_key(|found| found.layout);
+    let Some(best) = found.first().map(|found| found.layout) else { return Ok(None) };
+
+    let rivals = found.iter().filter(|found| found.layout == best || (found.layout.is_whole() && best.is_whole()));
+    let rivals: Vec<String> = rivals.map(|found| top.origin.display(found.path.trim_start_matches('/'))).collect();
+    if rivals.len() > 1 {
+        return Err(Error::new(name, ErrorKind::SeveralMachines(rivals)));
+    }
+
+    let mut input = Input::empty(&top.origin, best.kind(&found[0].dir.origin));
+    let parent = parent_of(&found[0].path);
+    for (position, part) in found.iter().enumerate() {
+        let alone = found.iter().filter(|other| other.layout == part.layout).count() == 1;
+        let complements = part.layout == Layout::Seed || !best.is_whole();
+        if position == 0 || (alone && complements && parent_of(&part.path) == parent) {
+            part.layout.mount(&mut input, part.dir.clone());
+        }
+    }
+    Ok(Some(input))
+}
+
+/// Goes down level by level, and stops at the first that has more of a machine than a seed.
+fn search(top: &Piece) -> Vec<Found> {
+    let (max_depth, max_directories) = match top.origin {
+        Origin::Host { .. } => (HOST_DEPTH, HOST_DIRECTORIES),
+        Origin::Packed(_) => (usize::MAX, usize::MAX),
+    };
+    let mut found = Vec::new();
+    let mut level = vec![String::new()];
+    for depth in 0..=max_depth {
+        let mut next = Vec::new();
+        for path in level.into_iter().take(max_directories) {
+            let Some(dir) = top.child(&path) else { continue };
+            match Layout::of(&dir) {
+                Some(layout) => found.push(Found { layout, path, dir }),
+                // The containers and backups of a machine without cloud-init are not that machine.
+                None if dir.has("/etc/passwd") && dir.has("/usr") => {}
+                None if depth < max_depth => next.extend(subdirectories(&dir).map(|name| format!("{path}/{name}"))),
+                None => {}
+            }
+        }
+        if next.is_empty() || found.iter().any(|found| found.layout != Layout::Seed) {
+            break;
+        }
+        level = next;
+    }
+    found
+}
+
+fn subdirectories(dir: &Piece) -> impl Iterator<Item = String> {
+    let is_dir = |name: &String| dir.tree.symlink_metadata(name).is_ok_and(|found| found.kind == FileKind::Dir);
+    // macOS adds a shadow of every directory to the zips that it makes.
+    dir.names("/").into_iter().filter(|name| name != "__MACOSX").filter(is_dir)
+}
+
+fn parent_of(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(parent, _)| parent)
+}

@@ -1,0 +1,7 @@
+//! Archives, read into an index of their members.
+
+mod index;
+mod store;
+pub(crate) mod tar;
+
+pub use store::Priority;

@@ -1,0 +1,128 @@
+use std::cell::Cell;
+use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::rc::Rc;
+
+use flate2::bufread::MultiGzDecoder;
+use lzma_rust2::XzReader;
+use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
+use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
+
+use crate::{ErrorKind, limits};
+
+const MAGIC_BYTES: u64 = 6;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Codec {
+    Gzip,
+    Xz,
+    Zstd,
+}
+
+impl Codec {
+    pub(crate) fn detect(head: &[u8]) -> Option<Self> {
+        match head {
+            [0x1f, 0x8b, ..] => Some(Self::Gzip),
+            [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => Some(Self::Xz),
+            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Some(Self::Zstd),
+            _ => None,
+        }
+    }
+
+    /// Decodes every member or frame, and fails once the output passes `limit` or grows like a bomb.
+    pub(crate) fn decoder<'a>(self, compressed: impl Read + 'a, limit: u64) -> Box<dyn Read + 'a> {
+        let consumed = Rc::new(Cell::new(0));
+        let input = BufReader::with_capacity(32 << 10, Counted { inner: compressed, count: consumed.clone() });
+        let inner: Box<dyn Read + 'a> = match self {
+            Self::Gzip => Box::new(MultiGzDecoder::new(input)),
+            Self::Xz => Box::new(XzReader::new_mem_limit(input, true, (limits::WINDOW_BYTES >> 10) as u32)),
+            Self::Zstd => Box::new(ZstdFrames::new(input)),
+        };
+        Box::new(Bounded { inner, consumed, produced: 0, limit })
+    }
+}
+
+pub(crate) fn decompress_file(mut reader: Box<dyn Read>) -> io::Result<Box<dyn Read>> {
+    let mut head = Vec::new();
+    reader.by_ref().take(MAGIC_BYTES).read_to_end(&mut head)?;
+    let codec = Codec::detect(&head);
+    let whole = Cursor::new(head).chain(reader);
+    Ok(match codec {
+        Some(codec) => codec.decoder(whole, limits::FILE_BYTES),
+        None => Box::new(whole),
+    })
+}
+
+struct Counted<R> {
+    inner: R,
+    count: Rc<Cell<u64>>,
+}
+
+impl<R: Read> Read for Counted<R> {
+    fn read(&mut self, buf: &mut [u8]) -> io::Result<usize> {
+        let count = self.inner.read(buf)?;
+        self.count.set(self.count.get() + count as u64);
+        Ok(count)
+    }
+}
+
+struct Bounded<R> {
+    inner: R,
+    consumed: Rc<Cell<u64>>,
+    produced: u64,
+    limit: u64,
+}
+
+impl<R: Read> Read for Bounded<R> {
+    fn read(&mut self, buf: &mut [u8]) -> io::Result<usize> {
+        let count = self.inner.read(buf)?;
+        self.produced += count as u64;
+        if self.produced > self.limit {
+            return Err(ErrorKind::larger_than(self.limit).into());
+        }
+        if self.produced > limits::EXPANSION_GRACE_BYTES.max(self.consumed.get() * limits::EXPANSION_RATIO) {
+            let (grace, ratio) = (limits::in_words(limits::EXPANSION_GRACE_BYTES), limits::EXPANSION_RATIO);
+            let text = format!("it expands past {grace} at more than the limit of {ratio} to 1");
+            return Err(ErrorKind::TooLarge(text).into());
+        }
+        Ok(count)
+    }
+}
+
+/// ruzstd's own reader stops after one frame, while `pzstd` and `cat a.zst b.zst` write several.
+struct ZstdFrames<R> {
+    input: R,
+    frame: FrameDecoder,
+}
+
+impl<R: BufRead> ZstdFrames<R> {
+    fn new(input: R) -> Self {
+        let mut frame = FrameDecoder::new();
+        frame.set_max_window_size(limits::WINDOW_BYTES);
+        Self { input, frame }
+    }
+
+    fn start_frame(&mut self) -> io::Result<()> {
+        match self.frame.reset(&mut self.input) {
+            Err(FrameDecoderError::ReadFrameHeaderError(ReadFrameHeaderError::SkipFrame { length, .. })) => {
+                io::copy(&mut self.input.by_ref().take(length.into()), &mut io::sink()).map(drop)
+            }
+            result => result.map_err(|error| ErrorKind::corrupt(error).into()),
+        }
+    }
+}
+
+impl<R: BufRead> Read for ZstdFrames<R> {
+    fn read(&mut self, buf: &mut [u8]) -> io::Result<usize> {
+        while self.frame.can_collect() == 0 {
+            if !self.frame.is_finished() {
+                let decoded = self.frame.decode_blocks(&mut self.input, BlockDecodingStrategy::UptoBlocks(1));
+                decoded.map_err(ErrorKind::corrupt)?;
+            } else if self.input.fill_buf()?.is_empty() {
+                return Ok(0);
+            } else {
+                self.start_frame()?;
+            }
+        }
+        self.frame.read(buf)
+    }
+}

@@ -1,0 +1,36 @@
+//! The bounds on what a source can make a reader do. All sit far above real use.
+
+const MIB: u64 = 1 << 20;
+const GIB: u64 = 1 << 30;
+
+/// Bytes that [`Tree::read`](crate::Tree::read) returns. Larger files can still be streamed.
+pub const READ_BYTES: u64 = 64 * MIB;
+/// Bytes of one file, after decompression.
+pub const FILE_BYTES: u64 = 4 * GIB;
+/// Bytes of an archive that has to be read from end to end, after decompression.
+pub const STREAM_BYTES: u64 = 256 * GIB;
+/// Bytes of an archive for each compressed byte, once it has grown past [`EXPANSION_GRACE_BYTES`].
+pub const EXPANSION_RATIO: u64 = 500;
+/// Bytes that an archive may decompress to, whatever its ratio.
+pub const EXPANSION_GRACE_BYTES: u64 = GIB;
+/// Bytes that an xz or zstd decoder may use for its window.
+pub const WINDOW_BYTES: u64 = 256 * MIB;
+/// Members of an archive, and entries of a directory in an image.
+pub const MEMBERS: usize = 2_000_000;
+/// Bytes in the name of a member or the target of a link.
+pub const PATH_BYTES: usize = 4096;
+/// Bytes in all the names and link targets of an archive.
+pub const NAME_BYTES: u64 = 256 * MIB;
+/// Links followed for one path, as on Linux.
+pub const LINK_HOPS: usize = 40;
+/// Bytes of memory for the [`Priority::Essential`](crate::Priority::Essential) members of a streamed archive.
+pub const ESSENTIAL_BYTES: u64 = 512 * MIB;
+/// Bytes of memory for its other members.
+pub const OPTIONAL_BYTES: u64 = 32 * MIB;
+/// Images in a chain of qcow2 backing files.
+pub const BACKING_FILES: usize = 32;
+
+/// Writes a limit as people say it: `64 MiB`, `4 GiB`.
+pub(crate) fn in_words(bytes: u64) -> String {
+    if bytes >= GIB { format!("{} GiB", bytes / GIB) } else { format!("{} MiB", bytes / MIB) }
+}

@@ -1,0 +1,210 @@
+use std::borrow::Cow;
+use std::fmt;
+use std::io::Read;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use chrono::{DateTime, Utc};
+
+use crate::spool::Spool;
+use crate::volume::{Directory, Empty, LoneFile, Overlay, Subtree, Volume};
+use crate::{Error, ErrorKind, FileKind, Metadata, compression, limits, path};
+
+/// A read-only file tree, cheap to clone.
+///
+/// Paths are absolute, as the machine sees them. Absolute links start again at the tree's root, and `..` stops there.
+/// The methods that change a tree return a new one and touch nothing on disk.
+#[derive(Clone)]
+pub struct Tree {
+    volume: Rc<dyn Volume>,
+}
+
+/// How much of a path has to exist.
+#[derive(Clone, Copy, PartialEq)]
+enum Need {
+    Parent,
+    Nothing,
+}
+
+/// A clean path, and what is there.
+type Found = (String, Result<Metadata, ErrorKind>);
+
+impl Tree {
+    pub(crate) fn new(volume: impl Volume + 'static) -> Self {
+        Self { volume: Rc::new(volume) }
+    }
+
+    /// A tree that holds only its root directory.
+    pub fn empty() -> Self {
+        Self::new(Empty)
+    }
+
+    /// A tree whose root is a directory of the host.
+    pub fn directory(root: impl Into<PathBuf>) -> Self {
+        Self::new(Directory::new(root.into()))
+    }
+
+    /// Describes what `path` leads to.
+    pub fn metadata(&self, path: &str) -> Result<Metadata, Error> {
+        self.at(path, true, |_, metadata| Ok(metadata))
+    }
+
+    /// Describes `path` itself, even if it is a link.
+    pub fn symlink_metadata(&self, path: &str) -> Result<Metadata, Error> {
+        self.at(path, false, |_, metadata| Ok(metadata))
+    }
+
+    /// The target of a link, as it is stored.
+    pub fn read_link(&self, path: &str) -> Result<String, Error> {
+        self.at(path, false, |clean, metadata| match metadata.kind {
+            FileKind::Link => self.volume.read_link(clean),
+            _ => Err(ErrorKind::NotALink),
+        })
+    }
+
+    /// `path` with every link resolved. Its last part may be missing.
+    pub fn resolve(&self, path: &str) -> Result<String, Error> {
+        let (clean, _) = self.walk(path, true, Need::Parent).map_err(|kind| Error::new(path, kind))?;
+        Ok(if clean.is_empty() { "/".to_owned() } else { clean })
+    }
+
+    /// The content of a file of at most [`limits::READ_BYTES`].
+    pub fn read(&self, path: &str) -> Result<Vec<u8>, Error> {
+        self.at(path, true, |clean, metadata| {
+            let too_large = || ErrorKind::larger_than(limits::READ_BYTES);
+            if metadata.len > limits::READ_BYTES {
+                return Err(too_large());
+            }
+            let mut bytes = Vec::with_capacity(metadata.len as usize);
+            self.open_file(clean, metadata)?.take(limits::READ_BYTES + 1).read_to_end(&mut bytes)?;
+            if bytes.len() as u64 > limits::READ_BYTES { Err(too_large()) } else { Ok(bytes) }
+        })
+    }
+
+    /// Streams a file of at most [`limits::FILE_BYTES`]. [`Error::from_io`] describes the reader's errors.
+    pub fn open(&self, path: &str) -> Result<Box<dyn Read>, Error> {
+        self.at(path, true, |clean, metadata| self.open_file(clean, metadata))
+    }
+
+    /// Like [`open`](Self::open), but undoes gzip, xz or zstd if the content starts like one of them.
+    pub fn open_decompressed(&self, path: &str) -> Result<Box<dyn Read>, Error> {
+        compression::decompress_file(self.open(path)?).map_err(|error| Error::from_io(path, error))
+    }
+
+    /// The names in a directory, sorted.
+    pub fn list(&self, dir: &str) -> Result<Vec<String>, Error> {
+        self.at(dir, true, |clean, metadata| {
+            if !metadata.is_dir() {
+                return Err(ErrorKind::NotADirectory);
+            }
+            let mut names = self.volume.list(clean)?;
+            names.retain(|name| !matches!(name.as_str(), "" | "." | "..") && !name.contains('/'));
+            names.sort_unstable();
+            names.dedup();
+            Ok(names)
+        })
+    }
+
+    /// This tree with a file written at `path`, through any links. Missing parents are made, and a file that is
+    /// replaced keeps its mode and owner.
+    #[must_use]
+    pub fn with_file(&self, path: &str, bytes: impl Into<Vec<u8>>, modified: Option<DateTime<Utc>>) -> Self {
+        let content = Spool::from(bytes.into());
+        let old = self.metadata(path).ok().filter(Metadata::is_file).unwrap_or(Metadata::new(FileKind::File, 0));
+        let metadata = Metadata { len: content.len(), modified, coarse_time: false, ..old };
+        self.with_mount(path, Self::new(LoneFile::new(metadata, content)))
+    }
+
+    /// This tree without the file, link or directory at `path`.
+    #[must_use]
+    pub fn without(&self, path: &str) -> Self {
+        match self.walk(path, false, Need::Parent) {
+            Ok((clean, _)) if clean.is_empty() => Self::empty(),
+            Ok((clean, _)) => Self::new(Overlay::new(self.volume.clone(), clean, None)),
+            Err(_) => self.clone(),
+        }
+    }
+
+    /// This tree with `other` in place of what is at `path`. Links in `other` then resolve in the whole, as they do
+    /// in a mounted file system.
+    #[must_use]
+    pub fn with_mount(&self, path: &str, other: Self) -> Self {
+        match self.walk(path, true, Need::Nothing) {
+            Ok((clean, _)) => Self::new(Overlay::new(self.volume.clone(), clean, Some(other.volume))),
+            Err(_) => self.clone(),
+        }
+    }
+
+    /// The tree whose root is `path`. That may be a file, to be mounted elsewhere under another name.
+    pub fn subtree(&self, path: &str) -> Result<Self, Error> {
+        self.at(path, true, |clean, _| Ok(Self::new(Subtree::new(self.volume.clone(), clean.to_owned()))))
+    }
+
+    fn open_file(&self, clean: &str, metadata: Metadata) -> Result<Box<dyn Read>, ErrorKind> {
+        if !metadata.is_file() {
+            return Err(ErrorKind::NotAFile);
+        }
+        if metadata.len > limits::FILE_BYTES {
+            return Err(ErrorKind::larger_than(limits::FILE_BYTES));
+        }
+        self.volume.open(clean)
+    }
+
+    fn at<T>(
+        &self,
+        path: &str,
+        follow_last: bool,
+        action: impl FnOnce(&str, Metadata) -> Result<T, ErrorKind>,
+    ) -> Result<T, Error> {
+        self.walk(path, follow_last, Need::Parent)
+            .and_then(|(clean, found)| action(&clean, found?))
+            .map_err(|kind| Error::new(path, kind))
+    }
+
+    /// Resolves one part at a time, so that a volume is never handed a path that goes through a link.
+    fn walk(&self, path: &str, follow_last: bool, need: Need) -> Result<Found, ErrorKind> {
+        let mut pending: Vec<Cow<'_, str>> = path::parts(path).rev().map(Cow::Borrowed).collect();
+        let mut clean = String::with_capacity(path.len());
+        let mut hops = 0;
+        while let Some(part) = pending.pop() {
+            if part == ".." {
+                path::pop(&mut clean);
+                continue;
+            }
+            path::push(&mut clean, &part);
+            let last = pending.is_empty();
+            match self.volume.metadata(&clean) {
+                Ok(found) if found.kind == FileKind::Link && (follow_last || !last) && hops < limits::LINK_HOPS => {
+                    hops += 1;
+                    let target = self.volume.read_link(&clean)?;
+                    if target.is_empty() {
+                        return Err(ErrorKind::NotFound);
+                    }
+                    if target.starts_with('/') {
+                        clean.clear();
+                    }
+                    path::pop(&mut clean);
+                    pending.extend(path::parts(&target).rev().map(|part| Cow::Owned(part.to_owned())));
+                }
+                Ok(found) if found.kind == FileKind::Link && (follow_last || !last) && need == Need::Parent => {
+                    return Err(ErrorKind::LinkLoop);
+                }
+                found if last => return Ok((clean, found)),
+                Ok(found) if found.is_dir() => {}
+                _ if need == Need::Nothing => {
+                    pending.iter().rev().filter(|part| *part != "..").for_each(|part| path::push(&mut clean, part));
+                    return Ok((clean, Err(ErrorKind::NotFound)));
+                }
+                found => return Err(found.err().unwrap_or(ErrorKind::NotFound)),
+            }
+        }
+        let found = self.volume.metadata(&clean);
+        Ok((clean, found))
+    }
+}
+
+impl fmt::Debug for Tree {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Tree").finish_non_exhaustive()
+    }
+}
