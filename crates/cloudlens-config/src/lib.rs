@@ -1,1 +1,45 @@
-//! Reads user-data and YAML the way cloud-init does, keeping where each value came from.
+//! Reads user-data and config files the way cloud-init does, keeping where each value came from.
+//!
+//! Bytes go in and values come out: nothing here opens a file, reads the clock or runs anything.
+//!
+//! ```
+//! use cloudlens_config::{Context, UserData};
+//!
+//! let seed = b"#cloud-config\nhostname: pi\nhostname: kitchen\n";
+//! let user_data = UserData::read(seed, "user-data", &Context::default());
+//!
+//! let hostname = user_data.config.get("hostname").unwrap();
+//! assert_eq!((hostname.as_str(), hostname.origin.line), (Some("kitchen"), 3));
+//! assert_eq!(user_data.overwrites[0].lost.as_str(), Some("pi"));
+//! ```
+
+mod cache;
+mod context;
+mod encoding;
+mod lint;
+mod merge;
+mod modules;
+mod node;
+mod origin;
+mod overwrite;
+mod problem;
+mod python;
+mod stored;
+mod system;
+mod template;
+mod user_data;
+pub mod yaml;
+
+pub use cache::{Cache, read_cache};
+pub use context::Context;
+pub use lint::{KeyProblem, lint_keys, lint_keys_for};
+pub use merge::merge_layers;
+pub use modules::{decode_file_content, shellify};
+pub use node::{Map, Node, Value};
+pub use origin::Origin;
+pub use overwrite::{Overwrite, OverwriteKind};
+pub use problem::{Invalid, Problem, ProblemKind, Unrecognised, Unresolved, UnresolvedKind};
+pub use stored::StoredConfig;
+pub use system::{SystemFile, kernel_config, read_system_file};
+pub use template::UNKNOWN;
+pub use user_data::{Part, PartKind, UserData};

@@ -1,0 +1,177 @@
+//! Jinja templates, rendered with minijinja as cloud-init renders them with Jinja2.
+
+mod lines;
+mod variables;
+
+use std::io;
+use std::sync::Arc;
+
+use minijinja::syntax::SyntaxConfig;
+use minijinja::{AutoEscape, Environment, Error, ErrorKind, UndefinedBehavior, Value};
+
+use crate::origin::Place;
+use crate::user_data::cloud_config::Notes;
+use crate::{Context, Invalid, Origin, Problem, ProblemKind, Unresolved, UnresolvedKind};
+use variables::{Absent, Variables};
+
+/// What a template prints in place of instance data that is not at hand.
+pub const UNKNOWN: &str = "‹unknown›";
+/// What cloud-init prints before the name of an undefined variable.
+const MISSING: &str = "CI_MISSING_JINJA_VAR/";
+const FUEL: u64 = 1_000_000;
+const MAX_OUTPUT: usize = 16 << 20;
+
+/// The marker is found even if a filter changed its case.
+pub(crate) fn holds_unknown(text: &str) -> bool {
+    text.contains('‹') && text.to_lowercase().contains(UNKNOWN)
+}
+
+pub(crate) fn has_header(text: &str) -> bool {
+    let line = text.lines().next().unwrap_or_default().to_lowercase();
+    let engine = line.strip_prefix("##").and_then(|rest| rest.trim_start().strip_prefix("template:"));
+    engine.is_some_and(|engine| engine.trim() == "jinja")
+}
+
+/// Renders what follows the header line, or notes why not.
+pub(crate) fn render(text: &str, place: &Place, context: &Context, notes: &mut Notes) -> Option<(String, Place)> {
+    let source = text.split_once('\n').map_or("", |(_, rest)| rest).replace("\r\n", "\n");
+    let template = Template { source: &source, place: place.shifted(1, 0) };
+    let rendered = template.render(context, notes)?;
+    let lines = lines::align(&source, &rendered).into();
+    Some((rendered, Place::Rendered { outer: Arc::new(template.place), lines }))
+}
+
+struct Template<'a> {
+    source: &'a str,
+    place: Place,
+}
+
+impl Template<'_> {
+    fn render(&self, context: &Context, notes: &mut Notes) -> Option<String> {
+        let partial = context.partial || context.instance_data.is_none();
+        let environment = environment(partial);
+        let compiled =
+            environment.template_from_str(self.source).map_err(|error| self.note_error(&error, notes)).ok()?;
+        let mut names: Vec<String> = compiled.undeclared_variables(true).into_iter().collect();
+        names.retain(|name| environment.globals().all(|(global, _)| global != name));
+        names.sort();
+        let variables = Variables::new(context.instance_data.as_ref(), &names, partial);
+        let mut output = Output(Vec::new());
+        let result = compiled.render_captured_to(variables.root.clone(), &mut output);
+        if let Some(name) = variables.dereferenced() {
+            let cause = format!("the template looks inside `{name}`, which the instance data does not have");
+            notes.problems.push(Problem::new(Invalid::Jinja, self.origin_of(&name), &cause, NAME_REMEDY));
+            return None;
+        }
+        result.map_err(|error| self.note_error(&error, notes)).ok()?;
+        let mut rendered = String::from_utf8_lossy(&output.0).into_owned();
+        if self.source.ends_with('\n') {
+            rendered.push('\n');
+        }
+        if partial {
+            self.note_unknown(&variables.absent, &rendered, notes);
+        } else {
+            self.note_undefined(&variables.absent, &rendered, notes);
+        }
+        Some(rendered)
+    }
+
+    fn note_unknown(&self, absent: &[String], rendered: &str, notes: &mut Notes) {
+        let statements: Vec<&str> =
+            self.source.split("{%").skip(1).filter_map(|rest| rest.split("%}").next()).collect();
+        for name in absent {
+            let steers = statements.iter().any(|statement| statement.contains(name.as_str()));
+            let kind = if steers { UnresolvedKind::Template } else { UnresolvedKind::InstanceData };
+            let cause = format!("the template uses `{name}`, which only the running machine knows");
+            notes.unresolved.push(Unresolved::new(kind, self.origin_of(name), &cause));
+        }
+        if absent.is_empty() && holds_unknown(rendered) {
+            let cause = "the template uses instance data that only the running machine knows";
+            notes.unresolved.push(Unresolved::new(UnresolvedKind::InstanceData, self.place.start(), cause));
+        }
+    }
+
+    fn note_undefined(&self, absent: &[String], rendered: &str, notes: &mut Notes) {
+        for name in absent {
+            let marker = format!("{MISSING}{}", name.rsplit('.').next().unwrap_or(name));
+            if rendered.lines().any(|line| line.contains(&marker) && !line.trim_start().starts_with('#')) {
+                let cause = format!("`{name}` is not in the instance data, so the template prints `{marker}`");
+                notes.problems.push(Problem::new(
+                    ProblemKind::UndefinedVariable,
+                    self.origin_of(name),
+                    &cause,
+                    NAME_REMEDY,
+                ));
+            }
+        }
+    }
+
+    /// Only faults that Jinja2 certainly shares are problems; minijinja lacks some of its features.
+    fn note_error(&self, error: &Error, notes: &mut Notes) {
+        let origin = self.place.origin(error.line().unwrap_or(1).saturating_sub(1), 0);
+        let detail = error.detail().unwrap_or_default();
+        let shared =
+            ["end of input", "end of comment", "end of raw", "unknown statement", "unexpected `}`", "unexpected `.`"];
+        if error.kind() == ErrorKind::SyntaxError && shared.iter().any(|fault| detail.contains(fault)) {
+            let remedy =
+                "close each `{{`, `{%` and `{#`, and wrap those that are not jinja in `{% raw %}` and `{% endraw %}`";
+            notes.problems.push(Problem::new(Invalid::Jinja, origin, "the template has a syntax error", remedy));
+        } else {
+            let cause = format!("the template cannot be rendered here ({})", error.kind());
+            notes.unresolved.push(Unresolved::new(UnresolvedKind::Template, origin, &cause));
+        }
+    }
+
+    /// The first use of `name` inside a tag.
+    fn origin_of(&self, name: &str) -> Origin {
+        let in_tag =
+            |before: &str| before.rfind("{{").max(before.rfind("{%")) > before.rfind("}}").max(before.rfind("%}"));
+        let uses = self.source.match_indices(name).take(100);
+        self.place.after(uses.map(|(index, _)| &self.source[..index]).find(|before| in_tag(before)).unwrap_or_default())
+    }
+}
+
+const NAME_REMEDY: &str = "use a name that `cloud-init query --all` lists, or give it a `| default(...)`";
+
+fn environment<'a>(partial: bool) -> Environment<'a> {
+    let mut environment = Environment::new();
+    environment.set_syntax(SyntaxConfig::builder().trim_blocks(true).build().unwrap_or_default());
+    environment.set_fuel(Some(FUEL));
+    environment.set_auto_escape_callback(|_| AutoEscape::None);
+    environment.set_unknown_method_callback(minijinja_contrib::pycompat::unknown_method_callback);
+    if partial {
+        environment.set_undefined_behavior(UndefinedBehavior::Chainable);
+    }
+    environment.set_formatter(move |output, state, value| match value.is_undefined() {
+        true if partial => Ok(output.write_str(UNKNOWN)?),
+        _ => minijinja::escape_formatter(output, state, value),
+    });
+    environment.add_test("defined", |value: Value| !Absent::is_undefined(&value));
+    environment.add_test("undefined", |value: Value| Absent::is_undefined(&value));
+    for name in ["default", "d"] {
+        environment.add_filter(name, move |value: Value, fallback: Option<Value>, if_false: Option<bool>| {
+            let lacking = Absent::is_undefined(&value) || (if_false == Some(true) && !value.is_true());
+            match lacking {
+                true if partial && value.is_undefined() => Value::from(UNKNOWN),
+                true => fallback.unwrap_or_else(|| "".into()),
+                false => value,
+            }
+        });
+    }
+    environment
+}
+
+struct Output(Vec<u8>);
+
+impl io::Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.0.len() + bytes.len() > MAX_OUTPUT {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,193 @@
+//! Builds the tree from events: anchors, `<<`, tags and repeated keys.
+
+use std::collections::HashMap;
+
+use libyaml_safer::{Event, EventData, ScalarStyle};
+
+use super::error::{Fault, YamlError};
+use super::{Document, scalar};
+use crate::encoding::MAX_BYTES;
+use crate::origin::Place;
+use crate::{Map, Node, Origin, Overwrite, OverwriteKind, Value};
+
+pub(super) const MAX_DEPTH: usize = 128;
+pub(super) const MAX_VALUES: usize = 1_000_000;
+const STANDARD_TAG: &str = "tag:yaml.org,2002:";
+
+pub(super) fn document(events: Vec<Event>, place: &Place) -> Result<Document, YamlError> {
+    let mut composer = Composer {
+        events: events.into_iter(),
+        place,
+        anchors: HashMap::new(),
+        key: Vec::new(),
+        duplicates: Vec::new(),
+        size: Size::default(),
+    };
+    let mut root = None;
+    while let Some(event) = composer.events.next() {
+        match event.data {
+            EventData::DocumentStart { .. } if root.is_some() => {
+                return Err(Fault::SecondDocument.at(composer.origin(&event)));
+            }
+            EventData::StreamStart { .. } | EventData::DocumentStart { .. } | EventData::DocumentEnd { .. } => {}
+            _ => root = Some(composer.node(event)?),
+        }
+    }
+    Ok(Document {
+        root: root.unwrap_or_else(|| Node::new(Value::Null, place.start())),
+        duplicates: composer.duplicates,
+    })
+}
+
+#[derive(Clone, Copy, Default)]
+struct Size {
+    values: usize,
+    bytes: usize,
+}
+
+struct Composer<'a> {
+    events: std::vec::IntoIter<Event>,
+    place: &'a Place,
+    /// An anchor is `None` while its own value is being read.
+    anchors: HashMap<String, Option<(Node, Size)>>,
+    key: Vec<String>,
+    duplicates: Vec<Overwrite>,
+    size: Size,
+}
+
+impl Composer<'_> {
+    fn origin(&self, event: &Event) -> Origin {
+        self.place.origin(event.start_mark.line as usize, event.start_mark.column as usize)
+    }
+
+    fn spend(&mut self, more: Size) -> Result<(), Fault> {
+        self.size = Size { values: self.size.values + more.values, bytes: self.size.bytes + more.bytes };
+        if self.size.values > MAX_VALUES || self.size.bytes > MAX_BYTES { Err(Fault::TooLarge) } else { Ok(()) }
+    }
+
+    /// The next event of the open collection.
+    fn next_inside(&mut self) -> Option<Event> {
+        self.events.next().filter(|event| !matches!(event.data, EventData::SequenceEnd | EventData::MappingEnd))
+    }
+
+    fn node(&mut self, mut event: Event) -> Result<Node, YamlError> {
+        let origin = self.origin(&event);
+        let fail = |fault: Fault| fault.at(origin.clone());
+        let (anchor, tag) = match &mut event.data {
+            EventData::Alias { anchor } => return Ok(Node::new(self.alias(anchor).map_err(fail)?, origin)),
+            EventData::Scalar { anchor, tag, .. }
+            | EventData::SequenceStart { anchor, tag, .. }
+            | EventData::MappingStart { anchor, tag, .. } => (anchor.take(), tag.take()),
+            _ => return Err(fail(Fault::Syntax)),
+        };
+        if anchor.as_ref().is_some_and(|name| self.anchors.insert(name.clone(), None).is_some()) {
+            return Err(fail(Fault::RepeatedAnchor));
+        }
+        let before = self.size;
+        let bytes = if let EventData::Scalar { value, .. } = &event.data { value.len() } else { 0 };
+        self.spend(Size { values: 1, bytes }).map_err(fail)?;
+        let value = match (event.data, tag.as_deref().map(|tag| tag.strip_prefix(STANDARD_TAG).unwrap_or(tag))) {
+            (EventData::Scalar { value, style, .. }, None) if style != ScalarStyle::Plain => Value::String(value),
+            (EventData::Scalar { value, .. }, None | Some("!")) => scalar::resolve(value).map_err(fail)?,
+            (EventData::Scalar { value, .. }, Some(tag)) => scalar::tagged(tag, value).map_err(fail)?,
+            (EventData::SequenceStart { .. }, None | Some("!" | "seq" | "omap" | "pairs")) => Value::List(self.list()?),
+            (EventData::MappingStart { .. }, None | Some("!" | "map" | "set")) => Value::Map(self.map(&origin)?),
+            _ => return Err(fail(Fault::Tag)),
+        };
+        if let Some(name) = anchor {
+            let size = Size { values: self.size.values - before.values, bytes: self.size.bytes - before.bytes };
+            self.spend(size).map_err(fail)?;
+            self.anchors.insert(name, Some((Node::new(value.clone(), origin.clone()), size)));
+        }
+        Ok(Node::new(value, origin))
+    }
+
+    fn alias(&mut self, name: &str) -> Result<Value, Fault> {
+        let (node, size) = self.anchors.get(name).ok_or(Fault::UnknownAlias)?.as_ref().ok_or(Fault::TooDeep)?;
+        if self.key.len() + depth(node) > MAX_DEPTH {
+            return Err(Fault::TooDeep);
+        }
+        let (value, size) = (node.value.clone(), *size);
+        self.spend(size).map(|()| value)
+    }
+
+    fn list(&mut self) -> Result<Vec<Node>, YamlError> {
+        let mut items = Vec::new();
+        while let Some(event) = self.next_inside() {
+            self.key.push(items.len().to_string());
+            items.push(self.node(event)?);
+            self.key.pop();
+        }
+        Ok(items)
+    }
+
+    fn map(&mut self, origin: &Origin) -> Result<Map, YamlError> {
+        let mut own = Map::default();
+        let mut inherited = Map::default();
+        while let Some(event) = self.next_inside() {
+            let key_origin = self.origin(&event);
+            let merges = is_plain(&event, "<<");
+            let key = match event {
+                _ if merges => "<<".to_owned(),
+                _ if is_plain(&event, "=") => "=".to_owned(),
+                event => self.key_text(event, origin)?,
+            };
+            let event = self.events.next().ok_or_else(|| Fault::Syntax.at(key_origin.clone()))?;
+            self.key.push(key);
+            let mut node = self.node(event)?;
+            node.origin = key_origin;
+            if merges {
+                inherit(&mut inherited, node)?;
+                self.key.pop();
+            } else {
+                self.set(&mut own, node);
+            }
+        }
+        if inherited.is_empty() {
+            return Ok(own);
+        }
+        inherited.0.extend(*own.0);
+        Ok(inherited)
+    }
+
+    fn key_text(&mut self, event: Event, mapping: &Origin) -> Result<String, YamlError> {
+        let key = self.node(event)?;
+        match key.value {
+            Value::String(text) => Ok(text),
+            Value::Map(_) => Err(Fault::Braces.at(mapping.clone())),
+            _ => key.text().ok_or_else(|| Fault::CollectionAsKey.at(key.origin)),
+        }
+    }
+
+    /// Stores `node` under the innermost key, and leaves that key.
+    fn set(&mut self, map: &mut Map, node: Node) {
+        let earlier = self.key.last().and_then(|key| map.get_mut(key));
+        if let Some(slot) = earlier {
+            let loser = std::mem::replace(slot, node);
+            self.duplicates.extend(Overwrite::between(OverwriteKind::DuplicateKey, &self.key, &loser, slot));
+            slot.prevail_over(loser);
+            self.key.pop();
+        } else {
+            map.insert(self.key.pop().unwrap_or_default(), node);
+        }
+    }
+}
+
+fn is_plain(event: &Event, text: &str) -> bool {
+    matches!(&event.data, EventData::Scalar { value, tag: None, style: ScalarStyle::Plain, .. } if value == text)
+}
+
+/// Applies `<<`. Of several mappings in a list, the first wins.
+fn inherit(inherited: &mut Map, source: Node) -> Result<(), YamlError> {
+    let sources = if let Value::List(items) = source.value { items } else { vec![source] };
+    for source in sources.into_iter().rev() {
+        let Value::Map(map) = source.value else { return Err(Fault::BadMerge.at(source.origin)) };
+        inherited.0.extend(*map.0);
+    }
+    Ok(())
+}
+
+fn depth(node: &Node) -> usize {
+    let children = node.as_list().unwrap_or_default().iter().chain(node.entries().map(|(_, child)| child));
+    1 + children.map(depth).max().unwrap_or(0)
+}

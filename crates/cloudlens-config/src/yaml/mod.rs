@@ -1,0 +1,39 @@
+//! YAML 1.1, as PyYAML's `safe_load` reads it.
+
+mod compose;
+mod error;
+mod events;
+mod scalar;
+
+use crate::origin::Place;
+use crate::{Node, Overwrite};
+pub use error::YamlError;
+
+/// A YAML file that PyYAML accepts.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Document {
+    /// Its value, which is null for a file of comments.
+    pub root: Node,
+    /// The repeated keys that lost something. PyYAML silently keeps the last value.
+    pub duplicates: Vec<Overwrite>,
+}
+
+/// Reads one YAML document. `path` only labels the origins.
+///
+/// ```
+/// let document = cloudlens_config::yaml::parse("mode: 0644\nenabled: yes\n", "a.cfg")?;
+/// assert_eq!(document.root.to_json().to_string(), r#"{"mode":420,"enabled":true}"#);
+/// # Ok::<(), cloudlens_config::yaml::YamlError>(())
+/// ```
+///
+/// # Errors
+///
+/// Fails where PyYAML does, and on input that is beyond the limits on depth and size.
+pub fn parse(source: impl AsRef<[u8]>, path: &str) -> Result<Document, YamlError> {
+    parse_at(source.as_ref(), &Place::file(path))
+}
+
+pub(crate) fn parse_at(source: &[u8], place: &Place) -> Result<Document, YamlError> {
+    compose::document(events::read(source, place)?, place)
+}
