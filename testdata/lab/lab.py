@@ -12,7 +12,7 @@ import tomllib
 from pathlib import Path
 
 from disk import Disk
-from machine import BETWEEN_BOOTS, Machine, new_machine, use_private_mounts
+from machine import BETWEEN_BOOTS, Machine, Table, new_machine, use_private_mounts
 
 
 def wrong_probes(disk: Disk, succeed: list[str], fail: list[str]) -> list[str]:
@@ -41,18 +41,17 @@ def try_fix(machine: Machine, fix: str, then: str) -> list[str]:
     return wrong_probes(disk, expect.get("lost", []), []) + wrong
 
 
-def play(suite: str, path: Path, out: Path | None, fix: str | None, then: str) -> list[str]:
+def play(suite: str, scenario: Table, archive: Path | None, fix: str | None, then: str) -> list[str]:
     """Play one scenario and return the expectations that the real disk contradicts."""
-    scenario = tomllib.loads(path.read_text())
     wrong = []
-    with new_machine(suite, scenario["platform"], captured=out is not None) as machine:
+    with new_machine(suite, scenario["platform"], captured=archive is not None) as machine:
         for number, step in enumerate(scenario["boot"], 1):
             machine.edit(step)
             expect = machine.boot(step)["expect"]
             contradicted = wrong_probes(machine.disk, expect.get("holds", []), expect.get("lost", []))
             wrong += [f"boot {number}: {text}" for text in contradicted]
-        if out and not wrong:
-            machine.save(scenario["about"], suite, out / f"{path.stem}.{suite}.tar.xz")
+        if archive and not wrong:
+            machine.save(scenario["about"], suite, archive)
         if fix:
             wrong += [f"after the fix: {text}" for text in try_fix(machine, fix, then)]
     return wrong
@@ -74,8 +73,12 @@ def main() -> int:
     failed = False
     for path in args.scenarios:
         try:
-            wrong = play(args.suite, path, args.out, args.fix, args.then)
-        except (RuntimeError, tomllib.TOMLDecodeError) as error:
+            scenario = tomllib.loads(path.read_text())
+            if args.suite in scenario.get("not_on", []):
+                continue
+            archive = args.out and args.out / f"{path.stem}.{args.suite}.tar.xz"
+            wrong = play(args.suite, scenario, archive, args.fix, args.then)
+        except (OSError, RuntimeError, tomllib.TOMLDecodeError) as error:
             wrong = [str(error)]
         print(f"{path.stem} {args.suite}: {'; '.join(wrong) or 'ok'}", flush=True)
         failed |= bool(wrong)
