@@ -14,6 +14,8 @@ pub struct Node {
     pub origin: Origin,
     /// The values that lost to this one, nearest rival first.
     pub overrode: Vec<Node>,
+    /// Whether it defines a YAML anchor.
+    pub(crate) anchored: bool,
 }
 
 /// What PyYAML's safe loader can produce.
@@ -90,7 +92,7 @@ impl<K: Into<String>> FromIterator<(K, Node)> for Map {
 impl Node {
     /// A value that overrode nothing.
     pub fn new(value: Value, origin: Origin) -> Self {
-        Self { value, origin, overrode: Vec::new() }
+        Self { value, origin, overrode: Vec::new(), anchored: false }
     }
 
     /// `{}`, from nowhere.
@@ -230,6 +232,15 @@ impl Node {
             Value::List(items) => items.iter().map(Node::to_json).collect(),
             Value::Map(map) => map.iter().map(|(key, node)| (key, node.to_json())).collect(),
         }
+    }
+
+    /// The items of a list or the values of a mapping.
+    pub(crate) fn children(&self) -> impl Iterator<Item = &Node> {
+        self.as_list().unwrap_or_default().iter().chain(self.entries().map(|(_, child)| child))
+    }
+
+    pub(crate) fn holds_anchor(&self) -> bool {
+        self.anchored || self.children().any(Node::holds_anchor)
     }
 
     /// Records that `loser` gave way to this value. The history stays flat, however many rivals there were.

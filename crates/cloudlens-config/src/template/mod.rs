@@ -1,6 +1,7 @@
 //! Jinja templates, rendered with minijinja as cloud-init renders them with Jinja2.
 
 mod lines;
+mod name;
 mod variables;
 
 use std::io;
@@ -12,12 +13,14 @@ use minijinja::{AutoEscape, Environment, Error, ErrorKind, UndefinedBehavior, Va
 use crate::origin::Place;
 use crate::user_data::cloud_config::Notes;
 use crate::{Context, Invalid, Origin, Problem, ProblemKind, Unresolved, UnresolvedKind};
+use name::Name;
 use variables::{Absent, Variables};
 
 /// What a template prints in place of instance data that is not at hand.
 pub const UNKNOWN: &str = "‹unknown›";
 /// What cloud-init prints before the name of an undefined variable.
 const MISSING: &str = "CI_MISSING_JINJA_VAR/";
+const MAX_NAMES: usize = 1000;
 const FUEL: u64 = 1_000_000;
 const MAX_OUTPUT: usize = 16 << 20;
 
@@ -55,7 +58,10 @@ impl Template<'_> {
         let mut names: Vec<String> = compiled.undeclared_variables(true).into_iter().collect();
         names.retain(|name| environment.globals().all(|(global, _)| global != name));
         names.sort();
-        let variables = Variables::new(context.instance_data.as_ref(), &names, partial);
+        let mut names: Vec<Name> =
+            names.iter().take(MAX_NAMES).flat_map(|name| Name::uses(name, self.source)).collect();
+        names.sort_by_key(|name| name.offset);
+        let variables = Variables::new(context.instance_data.as_ref(), names, partial);
         let mut output = Output(Vec::new());
         let result = compiled.render_captured_to(variables.root.clone(), &mut output);
         if let Some(name) = variables.dereferenced() {
@@ -76,11 +82,12 @@ impl Template<'_> {
         Some(rendered)
     }
 
-    fn note_unknown(&self, absent: &[String], rendered: &str, notes: &mut Notes) {
+    fn note_unknown(&self, absent: &[Name], rendered: &str, notes: &mut Notes) {
         let statements: Vec<&str> =
             self.source.split("{%").skip(1).filter_map(|rest| rest.split("%}").next()).collect();
         for name in absent {
-            let steers = statements.iter().any(|statement| statement.contains(name.as_str()));
+            let steers =
+                statements.iter().any(|statement| statement.contains(&name.to_string()) || self.is_in_statement(name));
             let kind = if steers { UnresolvedKind::Template } else { UnresolvedKind::InstanceData };
             let cause = format!("the template uses `{name}`, which only the running machine knows");
             notes.unresolved.push(Unresolved::new(kind, self.origin_of(name), &cause));
@@ -91,9 +98,9 @@ impl Template<'_> {
         }
     }
 
-    fn note_undefined(&self, absent: &[String], rendered: &str, notes: &mut Notes) {
+    fn note_undefined(&self, absent: &[Name], rendered: &str, notes: &mut Notes) {
         for name in absent {
-            let marker = format!("{MISSING}{}", name.rsplit('.').next().unwrap_or(name));
+            let marker = format!("{MISSING}{}", name.last());
             if rendered.lines().any(|line| line.contains(&marker) && !line.trim_start().starts_with('#')) {
                 let cause = format!("`{name}` is not in the instance data, so the template prints `{marker}`");
                 notes.problems.push(Problem::new(
@@ -122,12 +129,13 @@ impl Template<'_> {
         }
     }
 
-    /// The first use of `name` inside a tag.
-    fn origin_of(&self, name: &str) -> Origin {
-        let in_tag =
-            |before: &str| before.rfind("{{").max(before.rfind("{%")) > before.rfind("}}").max(before.rfind("%}"));
-        let uses = self.source.match_indices(name).take(100);
-        self.place.after(uses.map(|(index, _)| &self.source[..index]).find(|before| in_tag(before)).unwrap_or_default())
+    fn origin_of(&self, name: &Name) -> Origin {
+        self.place.after(&self.source[..name.offset])
+    }
+
+    fn is_in_statement(&self, name: &Name) -> bool {
+        let before = &self.source[..name.offset];
+        before.rfind("{%") > before.rfind("{{")
     }
 }
 
@@ -138,7 +146,10 @@ fn environment<'a>(partial: bool) -> Environment<'a> {
     environment.set_syntax(SyntaxConfig::builder().trim_blocks(true).build().unwrap_or_default());
     environment.set_fuel(Some(FUEL));
     environment.set_auto_escape_callback(|_| AutoEscape::None);
-    environment.set_unknown_method_callback(minijinja_contrib::pycompat::unknown_method_callback);
+    environment.set_unknown_method_callback(move |state, value, method, arguments| match arguments {
+        [key, ..] if partial && method == "get" && value.get_item(key)?.is_undefined() => Ok(UNKNOWN.into()),
+        _ => minijinja_contrib::pycompat::unknown_method_callback(state, value, method, arguments),
+    });
     if partial {
         environment.set_undefined_behavior(UndefinedBehavior::Chainable);
     }

@@ -8,34 +8,40 @@ use minijinja::value::{Enumerator, Object, ObjectRepr, Serde};
 use minijinja::{Error, State, Value};
 use serde_json::Value as Json;
 
+use super::name::Name;
 use super::{MISSING, UNKNOWN};
 
 pub(super) struct Variables {
     pub root: Value,
-    /// The dotted names that the template uses and the data lacks.
-    pub absent: Vec<String>,
-    dereferenced: Arc<OnceLock<String>>,
+    /// The names that the template uses and the data lacks, or has only in part.
+    pub absent: Vec<Name>,
+    dereferenced: Arc<OnceLock<Name>>,
 }
 
 impl Variables {
     /// Puts an [`Absent`] at each of `names` that `data` lacks, since minijinja's own undefined value has no name.
-    pub fn new(data: Option<&Json>, names: &[String], partial: bool) -> Self {
+    pub fn new(data: Option<&Json>, names: Vec<Name>, partial: bool) -> Self {
         let mut tree = data.map_or_else(Tree::default, Tree::from_json);
         let mut absent = Vec::new();
         let dereferenced = Arc::new(OnceLock::new());
-        for name in names {
-            let steps: Vec<&str> = name.split('.').collect();
-            let Some((parent, depth)) = tree.first_gap(&steps) else { continue };
-            let name = steps[..=depth].join(".");
-            let stand_in = Absent { name: name.clone(), unknown: partial, dereferenced: dereferenced.clone() };
-            parent.0.insert(steps[depth].into(), Branch::Leaf(Value::from_object(stand_in)));
+        for mut name in names {
+            match tree.first_gap(&name.steps) {
+                Some((parent, depth)) if name.has_key_at(depth) => {
+                    name.steps.truncate(depth + 1);
+                    let stand_in = Absent { name: name.clone(), unknown: partial, dereferenced: dereferenced.clone() };
+                    parent.0.insert(name.last().into(), Branch::Leaf(Value::from_object(stand_in)));
+                }
+                // The template takes a mapping as a whole, of which the machine has more.
+                Some(_) if partial => {}
+                _ => continue,
+            }
             absent.push(name);
         }
         Self { root: tree.into_value(), absent, dereferenced }
     }
 
     /// The undefined name whose attribute the template asked for, which is an error in Jinja2.
-    pub fn dereferenced(&self) -> Option<String> {
+    pub fn dereferenced(&self) -> Option<Name> {
         self.dereferenced.get().cloned()
     }
 }
@@ -70,18 +76,17 @@ impl Tree {
         Self(tree)
     }
 
-    /// The mapping that lacks one of `steps`, and which step that is.
-    fn first_gap(&mut self, steps: &[&str]) -> Option<(&mut Self, usize)> {
+    /// The mapping in which `steps` end or break off, and how many of them lead there.
+    fn first_gap(&mut self, steps: &[String]) -> Option<(&mut Self, usize)> {
         let mut tree = self;
-        for (depth, &step) in steps.iter().enumerate() {
+        for (depth, step) in steps.iter().enumerate() {
             if !tree.0.contains_key(step) {
-                let is_method = depth > 0 && matches!(step, "get" | "items" | "keys" | "values");
-                return (!is_method).then_some((tree, depth));
+                return Some((tree, depth));
             }
             let Branch::Tree(inner) = tree.0.get_mut(step)? else { return None };
             tree = inner;
         }
-        None
+        Some((tree, steps.len()))
     }
 
     fn into_value(self) -> Value {
@@ -96,10 +101,10 @@ impl Tree {
 /// A name that the instance data lacks.
 #[derive(Debug)]
 pub(super) struct Absent {
-    name: String,
+    name: Name,
     /// Whether the machine may have it all the same.
     unknown: bool,
-    dereferenced: Arc<OnceLock<String>>,
+    dereferenced: Arc<OnceLock<Name>>,
 }
 
 impl Absent {
@@ -136,6 +141,6 @@ impl Object for Absent {
         if self.unknown {
             return f.write_str(UNKNOWN);
         }
-        write!(f, "{MISSING}{}", self.name.rsplit('.').next().unwrap_or_default())
+        write!(f, "{MISSING}{}", self.name.last())
     }
 }

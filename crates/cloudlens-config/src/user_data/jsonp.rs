@@ -113,8 +113,7 @@ impl Patched {
     fn spend(&mut self, node: &Node, depth: usize) -> Option<()> {
         let cost = 1 + node.as_str().map_or(0, |text| text.len() / 64);
         self.budget = self.budget.checked_sub(cost).filter(|_| depth < MAX_DEPTH)?;
-        let children = node.as_list().unwrap_or_default().iter().chain(node.entries().map(|(_, child)| child));
-        children.chain(&node.overrode).try_for_each(|child| self.spend(child, depth + 1))
+        node.children().chain(&node.overrode).try_for_each(|child| self.spend(child, depth + 1))
     }
 }
 

@@ -135,7 +135,8 @@ impl<'a> Reader<'a> {
         let number = 1 + self.parts.iter().filter(|part| part.kind != PartKind::Include).count();
         let name = match part.filename {
             _ if kind == PartKind::Include => String::new(),
-            Some(name) if kind.is_executable() => safe_filename(&name),
+            Some(name) if matches!(kind, PartKind::Script | PartKind::Boothook) => safe_filename(&name),
+            Some(name) if kind.is_executable() => safe_filename(name.rsplit('/').next().unwrap_or_default()),
             Some(name) => name.trim().to_owned(),
             None => format!("part-{number:03}"),
         };

@@ -94,12 +94,13 @@ impl Composer<'_> {
             (EventData::MappingStart { .. }, None | Some("!" | "map" | "set")) => Value::Map(self.map(&origin)?),
             _ => return Err(fail(Fault::Tag)),
         };
+        let anchored = anchor.is_some();
         if let Some(name) = anchor {
             let size = Size { values: self.size.values - before.values, bytes: self.size.bytes - before.bytes };
             self.spend(size).map_err(fail)?;
             self.anchors.insert(name, Some((Node::new(value.clone(), origin.clone()), size)));
         }
-        Ok(Node::new(value, origin))
+        Ok(Node { anchored, ..Node::new(value, origin) })
     }
 
     fn alias(&mut self, name: &str) -> Result<Value, Fault> {
@@ -188,6 +189,5 @@ fn inherit(inherited: &mut Map, source: Node) -> Result<(), YamlError> {
 }
 
 fn depth(node: &Node) -> usize {
-    let children = node.as_list().unwrap_or_default().iter().chain(node.entries().map(|(_, child)| child));
-    1 + children.map(depth).max().unwrap_or(0)
+    1 + node.children().map(depth).max().unwrap_or(0)
 }
