@@ -1,8 +1,17 @@
-//! Reads cloud-init logs and analyze output into boots.
+#![doc = include_str!("../README.md")]
 
+mod analyze;
+mod assemble;
+mod grammar;
+mod input;
+mod log_text;
 mod model;
+mod output;
+mod reader;
+mod records;
 mod release;
 mod stamp;
+mod text;
 
 pub use model::boot::{Boot, ClockJump, FileRead, Warning};
 pub use model::damage::{Damage, DamageKind};
@@ -13,5 +22,8 @@ pub use model::module::{
 };
 pub use model::output::{Banner, OutputBoot, OutputLine, OutputLog};
 pub use model::stage::{Event, EventResult, Stage, StageRun};
+pub use output::OutputReader;
+pub use reader::{LogReader, parse};
+pub use records::{Record, Records, records};
 pub use release::Release;
 pub use stamp::Stamp;

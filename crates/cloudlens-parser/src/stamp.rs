@@ -1,8 +1,10 @@
 use chrono::{DateTime, NaiveDateTime};
-use nom::character::complete::{char, digit1, i64 as seconds, space0, u32 as pid};
+use nom::character::complete::{char, i64 as seconds, space0, u32 as pid};
 use nom::combinator::{all_consuming, opt};
 use nom::sequence::preceded;
 use nom::{IResult, Parser};
+
+use crate::grammar::time::fraction;
 
 /// The content of a semaphore file, which dates the run even when the file's own time was lost in a copy.
 ///
@@ -23,14 +25,12 @@ pub struct Stamp {
 impl Stamp {
     /// Reads a stamp. A file that has none, an empty one for instance, still counts as a semaphore.
     pub fn parse(content: &str) -> Option<Self> {
-        let (_, (pid, seconds, fraction)) = all_consuming(stamp).parse(content.trim()).ok()?;
-        let digits = fraction.unwrap_or_default().bytes().chain(std::iter::repeat(b'0')).take(9);
-        let nanos = digits.fold(0, |nanos, digit| nanos * 10 + u32::from(digit - b'0'));
-        Some(Self { pid, time: DateTime::from_timestamp(seconds, nanos)?.naive_utc() })
+        let (_, (pid, seconds, nanos)) = all_consuming(stamp).parse(content.trim()).ok()?;
+        Some(Self { pid, time: DateTime::from_timestamp(seconds, nanos.unwrap_or(0))?.naive_utc() })
     }
 }
 
 /// Reads `612: 1714557600.25`.
-fn stamp(input: &str) -> IResult<&str, (u32, i64, Option<&str>)> {
-    (pid, preceded((char(':'), space0), seconds), opt(preceded(char('.'), digit1))).parse(input)
+fn stamp(input: &str) -> IResult<&str, (u32, i64, Option<u32>)> {
+    (pid, preceded((char(':'), space0), seconds), opt(fraction)).parse(input)
 }

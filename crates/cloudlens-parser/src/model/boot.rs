@@ -21,7 +21,7 @@ pub struct Boot {
     pub version: Option<Arc<str>>,
     /// When its first stage started.
     pub start: Option<NaiveDateTime>,
-    /// The time of its last record.
+    /// The time of its last event.
     pub end: Option<NaiveDateTime>,
     /// How much of each time in this boot is real.
     pub dating: Dating,
@@ -119,7 +119,7 @@ pub struct ClockJump {
 pub struct Warning {
     /// Its level.
     pub level: Level,
-    /// Its text with the lines that follow it. Beyond 4 KiB the middle is left out.
+    /// Its text, with the lines or the traceback that follow it. Beyond 4 KiB the middle is left out.
     pub text: Arc<str>,
     /// Its first occurrence.
     pub position: Position,

@@ -144,6 +144,14 @@ pub struct ManualRun {
     pub warnings: Vec<Warning>,
 }
 
+impl ManualRun {
+    /// Keeps what applies of a run that was read as if it were a boot.
+    pub(crate) fn of(kind: ManualKind, after_boot: Option<usize>, run: Boot) -> Self {
+        let Boot { first: position, start, modules, writes, warnings, .. } = run;
+        Self { kind, after_boot, position, start, modules, writes, warnings }
+    }
+}
+
 /// What a [`ManualRun`] ran.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]

@@ -25,8 +25,8 @@ pub struct OutputBoot {
     pub first: Position,
     /// Its last line.
     pub last: Position,
-    /// The banners of its stages. Their `time` and `uptime` equal those of the same stage in `cloud-init.log`,
-    /// once the fraction of a second is dropped from the time there.
+    /// The banners of its stages. The same stage in `cloud-init.log` has the same `uptime`, and starts
+    /// within a few seconds of `time`.
     pub banners: Vec<Banner>,
     /// It has the stock final message.
     pub finished: bool,

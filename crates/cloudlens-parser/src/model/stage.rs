@@ -75,6 +75,21 @@ pub struct StageRun {
     pub failure: Option<Mention>,
 }
 
+impl StageRun {
+    pub(crate) fn new(stage: Stage, position: Position) -> Self {
+        Self {
+            stage,
+            position,
+            start: None,
+            uptime: None,
+            duration: None,
+            result: None,
+            finished: false,
+            failure: None,
+        }
+    }
+}
+
 /// The result that cloud-init gave an event.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
@@ -110,4 +125,10 @@ pub struct Event {
     pub found: Option<bool>,
     /// The finish message, where it does more than repeat the description.
     pub message: Option<Arc<str>>,
+}
+
+impl Event {
+    pub(crate) fn new(name: Arc<str>, stage: Stage, position: Position) -> Self {
+        Self { name, stage, depth: 0, position, start: None, duration: None, result: None, found: None, message: None }
+    }
 }

@@ -1,0 +1,61 @@
+//! What a module logs while it works.
+
+use super::session::Session;
+use crate::grammar::file::WriteLine;
+use crate::text::{Interner, clip};
+use crate::{Activity, Frequency, Position};
+
+const MAX_MESSAGES: usize = 200;
+const MAX_MESSAGE: usize = 300;
+/// The most writes, commands, users or groups that are kept of one run.
+const MAX_ITEMS: usize = 10_000;
+
+impl Session {
+    pub(super) fn write(&mut self, write: WriteLine<'_>, position: Position, strings: &mut Interner) {
+        let release = self.release;
+        if write.is_module_semaphore() {
+            self.semaphore_written(write.path, position, strings);
+        } else if let Some(run) = self.working_module() {
+            let writes = &mut run.activity.get_or_insert_default().writes;
+            push_bounded(writes, MAX_ITEMS, || write.keep(position, release, strings));
+        } else if write.stores_user_data() {
+            self.user_data_stored(write, position, strings);
+        }
+    }
+
+    pub(super) fn command(&mut self, logged: &str, position: Position, strings: &mut Interner) {
+        let Some(activity) = self.detailed_activity() else { return };
+        let command = logged.rsplit_once(" with allowed return codes").map_or(logged, |(command, _)| command);
+        push_bounded(&mut activity.commands, MAX_ITEMS, || strings.mention(command, position));
+    }
+
+    pub(super) fn remark(&mut self, text: &str, position: Position, strings: &mut Interner) {
+        let Some(run) = self.working_module() else { return };
+        if let Some((_, reason)) = text.strip_prefix("Skipping module named ").and_then(|rest| rest.split_once(',')) {
+            run.skip_reason = Some(strings.mention(reason.trim(), position));
+        }
+        let Some(activity) = self.detailed_activity() else { return };
+        let added = text.strip_prefix("Adding user ").or_else(|| text.strip_prefix("Adding snap user "));
+        let existing = text.strip_prefix("User ").and_then(|rest| rest.strip_suffix(" already exists, skipping."));
+        let (list, limit, text) = match (added, existing, text.strip_prefix("Created new group ")) {
+            (Some(user), ..) => (&mut activity.users_added, MAX_ITEMS, user),
+            (_, Some(user), _) => (&mut activity.users_existing, MAX_ITEMS, user),
+            (.., Some(group)) => (&mut activity.groups_created, MAX_ITEMS, group),
+            _ => (&mut activity.messages, MAX_MESSAGES, clip(text, MAX_MESSAGE)),
+        };
+        push_bounded(list, limit, || strings.mention(text, position));
+    }
+
+    /// The activity of the working module, unless every boot would repeat it.
+    fn detailed_activity(&mut self) -> Option<&mut Activity> {
+        let by_hand = self.is_manual;
+        let run = self.working_module().filter(|run| by_hand || run.frequency != Some(Frequency::Always))?;
+        Some(run.activity.get_or_insert_default())
+    }
+}
+
+fn push_bounded<T>(list: &mut Vec<T>, limit: usize, item: impl FnOnce() -> T) {
+    if list.len() < limit {
+        list.push(item());
+    }
+}

@@ -1,0 +1,239 @@
+//! The module loop of a session. 0.7.5 logs only the semaphores, 0.7.6 also announces each module, and later releases
+//! add events, so any of these records can open a run.
+
+use std::sync::Arc;
+
+use super::clock::Moment;
+use super::session::{At, Session};
+use crate::grammar::event::{EventLine, Finish, trailing_frequency};
+use crate::grammar::message::ModuleStep;
+use crate::grammar::time::seconds;
+use crate::grammar::traceback;
+use crate::text::Interner;
+use crate::{EventResult, Failure, Frequency, ModuleRun, Outcome, Position, Stage};
+
+/// More modules than any one stage lists.
+const MAX_MODULES_IN_STAGE: usize = 200;
+
+#[derive(Debug, Default)]
+pub(super) struct ModuleLoop {
+    /// The state of the last entry of `boot.modules`, until it ends.
+    open: Option<OpenRun>,
+    /// The module that was announced and has not started: its line and frequency, and its spelling.
+    announced: Option<(Position, Option<Frequency>)>,
+    announced_spelling: String,
+    /// 0.7.5 writes the semaphore before it names the module.
+    semaphore_write: Option<Position>,
+    /// The commands that failed in the last run, in case the run fails too.
+    failed_commands: Failure,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct OpenRun {
+    start: Option<Moment>,
+    has_start_event: bool,
+    locked: bool,
+}
+
+impl ModuleLoop {
+    pub(super) fn is_running(&self) -> bool {
+        self.open.is_some()
+    }
+
+    /// Whether `step` neither starts nor ends a run, so that its time is of no use.
+    pub(super) fn is_timed_by_events(&self, step: ModuleStep<'_>) -> bool {
+        match step {
+            ModuleStep::Announced(_) => self.open.is_none(),
+            _ => self.open.is_some_and(|open| open.has_start_event),
+        }
+    }
+}
+
+/// A run of which only the name is known.
+pub(crate) fn new_run(spelling: &str, stage: Option<Stage>, position: Position, strings: &mut Interner) -> ModuleRun {
+    let (name, spelling) = strings.module(spelling);
+    ModuleRun {
+        name,
+        spelling,
+        stage,
+        outcome: Outcome::Unknown,
+        frequency: None,
+        start: None,
+        duration: None,
+        position,
+        finish: None,
+        semaphore: None,
+        failure: None,
+        skip_reason: None,
+        activity: None,
+    }
+}
+
+impl Session {
+    pub(super) fn module_step(&mut self, spelling: &str, step: ModuleStep<'_>, at: At, strings: &mut Interner) {
+        let stage = self.running_stage();
+        let continues = self.open_run(spelling).is_some_and(|open| !open.locked && self.is_undecided());
+        match step {
+            ModuleStep::Announced(frequency) => self.announce(spelling, frequency, at, strings),
+            ModuleStep::AlreadyRan(frequency) => {
+                let run = self.run(continues, spelling, stage, at, strings);
+                (run.outcome, run.finish) = (Outcome::PreviouslyRan, Some(at.position));
+                run.frequency = run.frequency.or(frequency);
+            }
+            ModuleStep::Locked(path) => {
+                let written = self.module_loop.semaphore_write.take().unwrap_or(at.position);
+                let semaphore = path.map(|path| strings.mention(path, written));
+                let run = self.run(continues, spelling, stage, at, strings);
+                run.semaphore = semaphore.or(run.semaphore.take());
+                run.frequency = run.frequency.or(Some(match path {
+                    None => Frequency::Always,
+                    Some(path) if path.ends_with(".once") => Frequency::Once,
+                    Some(_) => Frequency::OncePerInstance,
+                }));
+                self.module_loop.open.iter_mut().for_each(|open| open.locked = true);
+                self.instance_from_path(path.unwrap_or_default(), at.position, strings);
+            }
+            ModuleStep::Failed => {
+                let is_last = self.boot.modules.last().is_some_and(|run| &*run.spelling == spelling);
+                let run = self.run(is_last, spelling, stage, at, strings);
+                (run.outcome, run.finish) = (Outcome::Failed, run.finish.or(Some(at.position)));
+                self.end_module(Some(at), Outcome::Failed);
+            }
+        }
+    }
+
+    pub(super) fn module_event(
+        &mut self,
+        spelling: &str,
+        line: &EventLine<'_>,
+        stage: Option<Stage>,
+        at: At,
+        strings: &mut Interner,
+    ) {
+        let Some(finish) = line.finish else {
+            let run = self.run(false, spelling, stage, at, strings);
+            run.frequency = run.frequency.or(trailing_frequency(line.text));
+            return self.module_loop.open.iter_mut().for_each(|open| open.has_start_event = true);
+        };
+        let open = self.open_run(spelling);
+        let fallback = match open {
+            _ if self.boot.signal.is_some() => Outcome::Interrupted,
+            Some(open) if open.locked => Outcome::Ran,
+            _ => Outcome::Unknown,
+        };
+        let run = self.run(open.is_some(), spelling, stage, at, strings);
+        let known = (run.outcome == Outcome::PreviouslyRan).then_some(run.outcome);
+        run.outcome = outcome(spelling, line.text, finish).or(known).unwrap_or(fallback);
+        run.frequency = run.frequency.or(trailing_frequency(line.text));
+        run.finish = Some(at.position);
+        run.duration = own_timing(spelling, line.text).or(finish.duration);
+        self.end_module(open.map(|_| at), fallback);
+    }
+
+    /// Ends the open run, as `otherwise` if nothing has decided its outcome.
+    pub(super) fn end_module(&mut self, at: Option<At>, otherwise: Outcome) {
+        let (Some(open), Some(run)) = (self.module_loop.open.take(), self.boot.modules.last_mut()) else { return };
+        if run.finish.is_none() {
+            // With events, a run that ended well says so. Its finish line is lost.
+            let lost = open.has_start_event && otherwise == Outcome::Ran;
+            run.outcome = if lost { Outcome::Unknown } else { otherwise };
+        }
+        run.duration = run.duration.or_else(|| open.start?.until(at?.moment));
+        if run.outcome == Outcome::Failed {
+            let position = run.finish.unwrap_or(run.position);
+            run.failure = Some(Box::new(Failure { position, ..std::mem::take(&mut self.module_loop.failed_commands) }));
+        }
+    }
+
+    /// Whether `spelling` has had its turn in `stage` already, so that another turn must belong to another boot.
+    pub(super) fn has_had_turn(&self, spelling: &str, stage: Option<Stage>, finishing: bool) -> bool {
+        let continues = self.open_run(spelling).is_some_and(|open| finishing || (!open.locked && self.is_undecided()));
+        let ended = self.boot.modules.iter().rev().skip(usize::from(continues));
+        ended.take(MAX_MODULES_IN_STAGE).any(|run| &*run.spelling == spelling && run.stage == stage)
+    }
+
+    pub(super) fn semaphore_written(&mut self, path: &str, position: Position, strings: &mut Interner) {
+        self.module_loop.semaphore_write = Some(position);
+        let waiting = self.module_loop.open.is_some_and(|open| !open.locked) && self.is_undecided();
+        if let Some(run) = self.boot.modules.last_mut().filter(|_| waiting) {
+            run.semaphore = Some(strings.mention(path, position));
+        }
+    }
+
+    /// Remembers a failed command of the open run.
+    pub(super) fn command_failed(&mut self, report: &str) {
+        if self.module_loop.is_running() {
+            traceback::read_into(&mut self.module_loop.failed_commands, report);
+        }
+    }
+
+    pub(super) fn running_module_name(&self) -> Option<Arc<str>> {
+        self.module_loop.open.and(self.boot.modules.last()).map(|run| Arc::clone(&run.name))
+    }
+
+    fn announce(&mut self, spelling: &str, frequency: Option<Frequency>, at: At, strings: &mut Interner) {
+        self.end_module(Some(at), Outcome::Ran);
+        if let Some((position, frequency)) = self.module_loop.announced.replace((at.position, frequency)) {
+            // An excerpt has nothing but the announcements.
+            let run = new_run(&self.module_loop.announced_spelling, self.running_stage(), position, strings);
+            self.boot.modules.push(ModuleRun { frequency, ..run });
+        }
+        spelling.clone_into(&mut self.module_loop.announced_spelling);
+    }
+
+    /// The last run if the record `continues` it, or else a new one.
+    fn run(
+        &mut self,
+        continues: bool,
+        spelling: &str,
+        stage: Option<Stage>,
+        at: At,
+        strings: &mut Interner,
+    ) -> &mut ModuleRun {
+        if !continues || self.boot.modules.is_empty() {
+            self.end_module(Some(at), Outcome::Ran);
+            let state = &mut self.module_loop;
+            let announced = state.announced.take().filter(|_| state.announced_spelling == spelling);
+            let (position, frequency) = announced.unwrap_or((at.position, None));
+            state.open = Some(OpenRun { start: at.moment, has_start_event: false, locked: false });
+            state.failed_commands = Failure::default();
+            let run = new_run(spelling, stage, position, strings);
+            self.boot.modules.push(ModuleRun { outcome: Outcome::Interrupted, frequency, start: at.time(), ..run });
+        }
+        let last = self.boot.modules.len() - 1;
+        &mut self.boot.modules[last]
+    }
+
+    fn open_run(&self, spelling: &str) -> Option<OpenRun> {
+        self.module_loop.open.filter(|_| self.boot.modules.last().is_some_and(|run| &*run.spelling == spelling))
+    }
+
+    fn is_undecided(&self) -> bool {
+        self.boot.modules.last().is_some_and(|run| run.finish.is_none())
+    }
+
+    pub(super) fn working_module(&mut self) -> Option<&mut ModuleRun> {
+        self.module_loop.open.and(self.boot.modules.last_mut()).filter(|run| run.finish.is_none())
+    }
+}
+
+/// The outcome that a finish line states. One letter tells the two messages apart, should the line be cut.
+fn outcome(spelling: &str, message: &str, finish: Finish) -> Option<Outcome> {
+    if finish.result == Some(EventResult::Fail) {
+        return Some(Outcome::Failed);
+    }
+    match verdict(spelling, message)?.as_bytes().first()? {
+        b'p' => Some(Outcome::PreviouslyRan),
+        b'r' => Some(Outcome::Ran),
+        _ => None,
+    }
+}
+
+/// The time that 24.4+ measures on a steady clock.
+fn own_timing(spelling: &str, message: &str) -> Option<std::time::Duration> {
+    Some(seconds(verdict(spelling, message)?.strip_prefix("ran successfully and took ")?).ok()?.1)
+}
+
+fn verdict<'a>(spelling: &str, message: &'a str) -> Option<&'a str> {
+    message.strip_prefix("config-")?.strip_prefix(spelling)?.strip_prefix(' ')
+}

@@ -1,0 +1,105 @@
+//! The records whose later lines matter: warnings, tracebacks and failed commands.
+
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
+
+use chrono::NaiveDateTime;
+
+use super::session::Session;
+use crate::grammar::message::{Message, ModuleStep};
+use crate::grammar::traceback;
+use crate::text::{Interner, clip};
+use crate::{Level, Position, Warning};
+
+/// A long report keeps its start, which says what failed, and its end, which says why.
+const KEPT_START: usize = 1500;
+const KEPT_END: usize = 2500;
+/// How much is gathered before the middle is dropped. The cause of a failure is sought in all of it.
+const GATHERED: usize = 256 << 10;
+const OMISSION: &str = "\n[...]\n";
+
+/// A record whose lines are being gathered.
+#[derive(Debug)]
+pub(super) struct Report {
+    level: Level,
+    position: Position,
+    /// The record that holds the traceback.
+    detail_position: Position,
+    time: Option<NaiveDateTime>,
+    text: String,
+}
+
+impl Report {
+    pub(super) fn new(level: Level, text: &str, position: Position, time: Option<NaiveDateTime>) -> Self {
+        Self { level, position, detail_position: position, time, text: clip(text, GATHERED).to_owned() }
+    }
+
+    /// Carries on with `text` if it repeats the warning, as cloud-init does at debug level to add the traceback.
+    pub(super) fn resume(&mut self, level: Option<Level>, text: &str, position: Position) -> bool {
+        let repeats = self.level >= Level::Warning
+            && level == Some(Level::Debug)
+            && self.text.lines().next().is_some_and(|first_line| first_line == text);
+        if repeats {
+            self.text.truncate(text.len());
+            self.detail_position = position;
+        }
+        repeats
+    }
+
+    pub(super) fn add_line(&mut self, line: &str) {
+        self.text.push('\n');
+        self.text.push_str(clip(line, GATHERED));
+        if self.text.len() > 2 * GATHERED {
+            drop_middle(&mut self.text, KEPT_START, GATHERED);
+        }
+    }
+}
+
+impl Session {
+    pub(super) fn file_report(&mut self, mut report: Report, strings: &mut Interner) {
+        report.text.truncate(report.text.trim_end().len());
+        let first_line = report.text.lines().next().unwrap_or_default();
+        let mut module = self.running_module_name();
+        match Message::parse(first_line) {
+            Message::Module(spelling, ModuleStep::Failed) => {
+                module = Some(strings.module(spelling).0);
+                if let Some(failure) = self.boot.modules.last_mut().and_then(|run| run.failure.as_mut()) {
+                    failure.position = report.detail_position;
+                    traceback::read_into(failure, &report.text);
+                }
+            }
+            Message::CommandFailed => self.command_failed(&report.text),
+            _ if first_line.starts_with("failed stage ") || first_line.starts_with("failed of stage ") => {
+                let cause = traceback::exception(&report.text).unwrap_or(first_line);
+                if let Some(stage) = self.boot.stages.last_mut() {
+                    stage.failure = Some(strings.mention(cause, report.detail_position));
+                }
+            }
+            _ => {}
+        }
+        if report.level >= Level::Warning {
+            self.warn(report, module, strings);
+        }
+    }
+
+    fn warn(&mut self, mut report: Report, module: Option<Arc<str>>, strings: &mut Interner) {
+        drop_middle(&mut report.text, KEPT_START, KEPT_END);
+        let text = strings.get(&report.text);
+        let stage = self.last_stage().map(|run| run.stage);
+        let warnings = &mut self.boot.warnings;
+        match self.warned.entry(Arc::clone(&text)) {
+            Entry::Occupied(known) => warnings[*known.get()].count = warnings[*known.get()].count.saturating_add(1),
+            Entry::Vacant(slot) => {
+                slot.insert(warnings.len());
+                let Report { level, position, time, .. } = report;
+                warnings.push(Warning { level, text, position, time, stage, module, count: 1 });
+            }
+        }
+    }
+}
+
+fn drop_middle(text: &mut String, start: usize, end: usize) {
+    if text.len() > start + end + OMISSION.len() {
+        text.replace_range(text.floor_char_boundary(start)..text.ceil_char_boundary(text.len() - end), OMISSION);
+    }
+}

@@ -1,0 +1,78 @@
+//! Gives a record its time, by way of the calendar and the session's clock.
+
+use chrono::NaiveDateTime;
+
+use super::calendar::moved;
+use super::session::{At, Session};
+use super::{Assembler, Entry};
+use crate::grammar::banner::Clocks;
+use crate::grammar::prefix::time_in;
+use crate::grammar::time::Timestamp;
+use crate::{Dating, Position};
+
+/// Where the time of a record is to be had.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum When<'a> {
+    /// In its prefix, if at all.
+    Prefix(&'a str),
+    At(Timestamp),
+    Unknown,
+}
+
+impl When<'_> {
+    pub(super) fn stamp(self) -> Option<Timestamp> {
+        match self {
+            Self::Prefix(prefix) => time_in(prefix),
+            Self::At(stamp) => Some(stamp),
+            Self::Unknown => None,
+        }
+    }
+}
+
+impl Assembler {
+    /// Moves the current session on to a record.
+    pub(super) fn tick(&mut self, when: When<'_>, position: Position) -> At {
+        let mut stamp = when.stamp().map(|stamp| self.calendar.resolve(stamp));
+        if let Some((stamp, before)) = stamp.as_mut().zip(self.current().and_then(time_of_zone_change)) {
+            let offset = self.calendar.change_zone(stamp.time - before).unwrap_or_default();
+            stamp.time = moved(stamp.time, -offset);
+        }
+        advance(self.session(position).0, stamp, position, false)
+    }
+
+    pub(super) fn tick_banner(&mut self, clocks: Clocks, entry: &Entry<'_>) -> At {
+        let stamp = entry.when.stamp();
+        let undated = stamp.map(|stamp| self.calendar.resolve(stamp));
+        if let Some(utc) = clocks.time {
+            self.calendar.anchor(stamp, utc);
+        }
+        let dated = stamp.map(|stamp| self.calendar.resolve(stamp)).or(clocks.time.map(Timestamp::full));
+        let session = self.session(entry.position).0;
+        // Before its first banner, a session's times may lack their date and their zone.
+        if let Some((undated, dated)) = undated.zip(dated).filter(|_| session.boot.version.is_none()) {
+            session.clock.redate(dated.time - undated.time, &mut session.boot);
+        }
+        let at = advance(session, dated, entry.position, clocks.uptime.is_some());
+        session.clock.check(clocks, entry.position, &mut session.boot);
+        At { moment: at.moment.and(session.clock.now), ..at }
+    }
+}
+
+fn advance(session: &mut Session, stamp: Option<Timestamp>, position: Position, vouched: bool) -> At {
+    let boot = &mut session.boot;
+    boot.last = position;
+    let moment = stamp.map(|stamp| {
+        boot.start.get_or_insert(stamp.time);
+        boot.end = Some(stamp.time);
+        if boot.dating != Dating::Full {
+            boot.dating = stamp.dating;
+        }
+        session.clock.tick(stamp.time, position, vouched, boot)
+    });
+    At { position, moment }
+}
+
+/// The last time, if the module that sets the zone was the last to start. A log in local time then moves by hours.
+fn time_of_zone_change(session: &Session) -> Option<NaiveDateTime> {
+    session.boot.modules.last().filter(|run| &*run.name == "timezone").and(session.clock.now).map(|now| now.logged)
+}

@@ -1,0 +1,115 @@
+use std::time::Duration;
+
+use nom::branch::alt;
+use nom::bytes::complete::tag;
+use nom::character::complete::{char, space0};
+use nom::combinator::value;
+use nom::sequence::delimited;
+use nom::{IResult, Parser};
+
+use super::time::seconds;
+use crate::text::split_at_byte;
+use crate::{EventResult, Frequency, Stage};
+
+/// The name of an event, such as `init-network/config-ssh`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct EventName<'a> {
+    pub(crate) root: Root,
+    /// What follows the root. It is empty for the root's own event.
+    pub(crate) path: &'a str,
+}
+
+/// The invocation that an event belongs to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Root {
+    Stage(Stage),
+    InitModules,
+    Single,
+    Hotplug,
+    /// Whatever is running. Azure's events have a root of their own, and `analyze show` drops the root.
+    Current,
+}
+
+impl<'a> EventName<'a> {
+    pub(crate) fn parse(name: &'a str) -> Self {
+        let (first, path) = split_at_byte(name, b'/').unwrap_or((name, ""));
+        match first {
+            "single" => Self { root: Root::Single, path: split_at_byte(path, b'/').map_or("", |(_, path)| path) },
+            "hotplug-hook" => Self { root: Root::Hotplug, path },
+            "modules-init" => Self { root: Root::InitModules, path },
+            _ => match Stage::parse(first) {
+                Some(stage) => Self { root: Root::Stage(stage), path },
+                None => Self { root: Root::Current, path: name },
+            },
+        }
+    }
+
+    /// The module that the event runs, as its list spells it.
+    pub(crate) fn module(self) -> Option<&'a str> {
+        self.path.strip_prefix("config-").filter(|name| !name.as_bytes().contains(&b'/'))
+    }
+}
+
+/// A `start:` or `finish:` line.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct EventLine<'a> {
+    pub(crate) name: EventName<'a>,
+    /// The description of a start, or the message of a finish.
+    pub(crate) text: &'a str,
+    pub(crate) finish: Option<Finish>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Finish {
+    pub(crate) result: Option<EventResult>,
+    /// The duration that cloud-init measured.
+    pub(crate) duration: Option<Duration>,
+}
+
+impl<'a> EventLine<'a> {
+    pub(crate) fn start(name: EventName<'a>, text: &'a str) -> Self {
+        Self { name, text, finish: None }
+    }
+
+    /// Takes off the ` (duration: 0.003s)` that 26.1 appends to a message.
+    pub(crate) fn finish(name: EventName<'a>, result: Option<EventResult>, message: &'a str) -> Self {
+        let timed = message.strip_suffix("s)").and_then(|rest| rest.rsplit_once('('));
+        let (text, duration) = timed
+            .and_then(|(text, time)| Some((text.trim_end(), Some(seconds(time.strip_prefix("duration: ")?).ok()?.1))))
+            .unwrap_or((message, None));
+        Self { name, text, finish: Some(Finish { result, duration }) }
+    }
+}
+
+/// Reads what follows `start: `: `init-local/check-cache: attempting to read from cache [check]`.
+pub(crate) fn start(input: &str) -> Option<EventLine<'_>> {
+    let (name, description) = name(input)?;
+    Some(EventLine::start(name, description.trim_ascii_start()))
+}
+
+/// Reads what follows `finish: `: `init-local/check-cache: SUCCESS: no cache found`.
+pub(crate) fn finish(input: &str) -> Option<EventLine<'_>> {
+    let (name, input) = name(input)?;
+    let (message, result) = delimited(space0, result, (char(':'), space0)).parse(input).ok()?;
+    Some(EventLine::finish(name, Some(result), message))
+}
+
+pub(crate) fn result(input: &str) -> IResult<&str, EventResult> {
+    alt((
+        value(EventResult::Success, tag("SUCCESS")),
+        value(EventResult::Fail, tag("FAIL")),
+        value(EventResult::Warn, tag("WARN")),
+    ))
+    .parse(input)
+}
+
+fn name(input: &str) -> Option<(EventName<'_>, &str)> {
+    let colon = memchr::memchr(b':', input.as_bytes())?;
+    Some((EventName::parse(&input[..colon]), &input[colon + 1..]))
+}
+
+/// The frequency at the end of `running config-ssh with frequency once-per-instance`.
+pub(crate) fn trailing_frequency(text: &str) -> Option<Frequency> {
+    let known = [Frequency::OncePerInstance, Frequency::Always, Frequency::Once];
+    known.into_iter().find(|known| text.strip_suffix(known.as_str()).is_some_and(|rest| rest.ends_with("frequency ")))
+}

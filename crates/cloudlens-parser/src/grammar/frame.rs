@@ -1,0 +1,124 @@
+//! Tells the first line of a record from every other line.
+
+use memchr::memchr_iter;
+
+use super::message::Message;
+use super::prefix::{Peeled, peel};
+use crate::Level;
+use crate::text::clip;
+
+/// No prefix is longer than this, which bounds the search in a long line.
+const MAX_PREFIX: usize = 400;
+/// The length of `2024-05-01 10:00:00,123 - `.
+const STOCK_PREFIX: usize = 26;
+const BANNER: &str = "Cloud-init v. ";
+
+/// The first line of a record.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Head<'a> {
+    /// Whatever precedes the source. Most records never need their time, so it is left unparsed.
+    pub(crate) prefix: &'a str,
+    pub(crate) source: Option<&'a str>,
+    pub(crate) level: Option<Level>,
+    pub(crate) message: &'a str,
+    /// Some of the prefix was added by a paste.
+    pub(crate) pasted: bool,
+}
+
+/// What a line is, going by the line alone.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Frame<'a> {
+    Record(Head<'a>),
+    /// The rest of a record, a message that lost its prefix, or anything else.
+    Text(Peeled<'a>),
+    /// A shell prompt, a Markdown fence or a line of another program.
+    Stray,
+}
+
+/// Reads `2024-05-01 10:00:00,123 - stages.py[DEBUG]: no cache found`, and no other shape.
+#[inline]
+pub(crate) fn stock(line: &str) -> Option<Head<'_>> {
+    let bytes = line.as_bytes();
+    let start: &[u8; STOCK_PREFIX] = bytes.first_chunk()?;
+    if start[4] != b'-' || start[19] != b',' || &start[23..] != b" - " {
+        return None;
+    }
+    let bracket = STOCK_PREFIX + bytes[STOCK_PREFIX..].iter().position(|&byte| byte == b'[' || byte == b' ')?;
+    let (level, message) = level(&line[bracket..])?;
+    let (prefix, source) = line[..bracket].split_at(STOCK_PREFIX);
+    Some(Head { prefix, source: Some(source), level: Some(level), message, pasted: false })
+}
+
+/// Frames a line of any shape.
+pub(crate) fn frame(line: &str) -> Frame<'_> {
+    if let Some(head) = stock(line).or_else(|| with_level(line)) {
+        return Frame::Record(head);
+    }
+    let peeled = peel(line);
+    if peeled.foreign || is_paste_furniture(peeled.rest.trim_start()) {
+        return Frame::Stray;
+    }
+    unmistakable(line, peeled).map_or(Frame::Text(peeled), Frame::Record)
+}
+
+/// Splits a line on which a boot's first banner follows a record that a power cut left unfinished.
+#[inline]
+pub(crate) fn unglue<'a>(line: &'a str, head: &Head<'_>) -> Option<&'a str> {
+    if !line.ends_with(" seconds.") || head.message.starts_with(BANNER) {
+        return None;
+    }
+    let banner = line.rfind(BANNER)?;
+    let start = line[..banner].rfind(" - ")?.checked_sub(STOCK_PREFIX - 3)?;
+    line.get(start..).filter(|rest| start > 0 && stock(rest).is_some())
+}
+
+/// Reads `[DEBUG]: `, and returns the message behind it.
+#[inline]
+fn level(input: &str) -> Option<(Level, &str)> {
+    if let Some(message) = input.strip_prefix("[DEBUG]: ") {
+        return Some((Level::Debug, message));
+    }
+    let input = input.strip_prefix('[')?;
+    let levels =
+        [Level::Info, Level::Warning, Level::Debug, Level::Error, Level::Deprecated, Level::Critical, Level::Trace];
+    levels.into_iter().find_map(|level| {
+        let message = input.strip_prefix(level.as_str())?.strip_prefix("]:")?;
+        Some((level, message.strip_prefix(' ').unwrap_or(message)))
+    })
+}
+
+/// Finds `util.py[DEBUG]: ` behind any prefix.
+fn with_level(line: &str) -> Option<Head<'_>> {
+    let (bracket, (level, message)) = memchr_iter(b'[', clip(line, MAX_PREFIX).as_bytes())
+        .find_map(|bracket| Some((bracket, level(&line[bracket..])?)))?;
+    let prefix = line[..bracket].trim_end_matches(|c: char| c.is_ascii_alphanumeric() || "_.-".contains(c));
+    let source = &line[prefix.len()..bracket];
+    let peeled = peel(prefix);
+    let ours = source.ends_with(".py")
+        || matches!(source, "cloud-init" | "sources" | "handlers" | "distros" | "net")
+        || (!source.is_empty() && [" - ", "[CLOUDINIT] ", "]: "].iter().any(|end| prefix.ends_with(end)));
+    let pasted = peeled.pasted || prefix.starts_with([' ', '\t']) || !peeled.rest.trim().is_empty();
+    let foreign = peeled.foreign && !prefix.contains("[CLOUDINIT]") && !source.ends_with(".py");
+    (ours && !foreign).then_some(Head { prefix, source: Some(source), level: Some(level), message, pasted })
+}
+
+/// Finds a banner or an event, which need no prefix to be recognised.
+fn unmistakable<'a>(line: &'a str, peeled: Peeled<'_>) -> Option<Head<'a>> {
+    let searched = clip(line, MAX_PREFIX);
+    let start = [BANNER, "finish: ", "start: "].into_iter().filter_map(|anchor| searched.find(anchor)).min()?;
+    let (prefix, message) = line.split_at(start);
+    let pasted = peeled.pasted || peeled.rest.trim_start().len() > message.len();
+    Message::parse(message).is_unmistakable().then_some(Head { prefix, source: None, level: None, message, pasted })
+}
+
+/// Recognises a Markdown fence, the separators of `grep` and `tail`, the journal's remarks and a shell prompt.
+fn is_paste_furniture(text: &str) -> bool {
+    let first_word = text.split(' ').next().unwrap_or_default();
+    let user_at_host = first_word.contains('@')
+        && (first_word.ends_with(['$', '#']) || text.starts_with('[') && (text.contains("]$") || text.contains("]#")));
+    user_at_host
+        || text == "--"
+        || ["```", "==> ", "$ ", "PS C:\\", "-- Logs begin", "-- Journal begins", "-- Reboot"]
+            .iter()
+            .any(|start| text.starts_with(start))
+}

@@ -1,0 +1,127 @@
+use std::io::{self, ErrorKind, Read};
+
+use memchr::{memchr, memchr_iter, memchr3, memrchr};
+
+use super::utf16::{Endian, Utf16};
+use super::{Tally, clean, json};
+use crate::{DamageKind, Position};
+
+/// Small enough to stay in the processor's cache through the passes over it.
+const CHUNK: usize = 64 << 10;
+const MAX_LINE: usize = 1 << 20;
+/// A guest agent's reply holds a whole log in one line.
+const MAX_JSON_LINE: usize = 64 << 20;
+const SNIFFED: u64 = 256;
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+/// A line without its end.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Line<'a> {
+    pub(crate) text: &'a str,
+    pub(crate) position: Position,
+    /// It had a newline. Without one it may have been cut.
+    pub(crate) ended: bool,
+}
+
+/// Reads a series of files as lines.
+#[derive(Debug, Default)]
+pub(crate) struct Files {
+    pub(crate) tally: Tally,
+    next: u16,
+}
+
+impl Files {
+    /// Hands every line of the next file to `sink`, including all that came before an error.
+    pub(crate) fn read(&mut self, mut source: impl Read, sink: impl FnMut(Line<'_>, &mut Tally)) -> io::Result<()> {
+        let position = Position { file: self.next, line: 1 };
+        self.next = self.next.saturating_add(1);
+        let mut head = Vec::new();
+        let sniffed = source.by_ref().take(SNIFFED).read_to_end(&mut head);
+        let mut source = head.as_slice().chain(source.take(if sniffed.is_ok() { u64::MAX } else { 0 }));
+        let mut splitter = Splitter { position, partial: Vec::new(), overlong: false, tally: &mut self.tally, sink };
+        match Endian::detect(&head) {
+            Some(endian) => {
+                splitter.tally.note(DamageKind::Utf16, position);
+                splitter.drain(&mut Utf16::new(source, endian))?;
+            }
+            None => splitter.drain(&mut source)?,
+        }
+        sniffed.map(drop)
+    }
+}
+
+struct Splitter<'a, S> {
+    position: Position,
+    /// The start of a line whose end has not been read yet.
+    partial: Vec<u8>,
+    overlong: bool,
+    tally: &'a mut Tally,
+    sink: S,
+}
+
+impl<S: FnMut(Line<'_>, &mut Tally)> Splitter<'_, S> {
+    fn drain(&mut self, source: &mut dyn Read) -> io::Result<()> {
+        let mut buffer = vec![0; CHUNK];
+        let result = loop {
+            match source.read(&mut buffer) {
+                Ok(0) => break Ok(()),
+                Ok(length) => self.chunk(&buffer[..length]),
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                Err(error) => break Err(error),
+            }
+        };
+        if !self.partial.is_empty() {
+            self.finish_partial(false);
+        }
+        result
+    }
+
+    fn chunk(&mut self, bytes: &[u8]) {
+        let (Some(first), Some(last)) = (memchr(b'\n', bytes), memrchr(b'\n', bytes)) else {
+            return self.extend_partial(bytes);
+        };
+        self.extend_partial(&bytes[..first]);
+        self.finish_partial(true);
+        self.whole_lines(&bytes[first + 1..=last]);
+        self.extend_partial(&bytes[last + 1..]);
+    }
+
+    /// Checks a block at once, so that an undamaged line costs no more than finding its end.
+    fn whole_lines(&mut self, block: &[u8]) {
+        let clean = str::from_utf8(block).ok().filter(|_| memchr3(0, b'\r', 0x1b, block).is_none());
+        let mut start = 0;
+        for end in memchr_iter(b'\n', block) {
+            match clean {
+                Some(text) if block[start] != BYTE_ORDER_MARK[0] => {
+                    (self.sink)(Line { text: &text[start..end], position: self.position, ended: true }, self.tally);
+                }
+                _ => clean::mend(&block[start..end], self.position, true, self.tally, &mut self.sink),
+            }
+            self.position.line = self.position.line.saturating_add(1);
+            start = end + 1;
+        }
+    }
+
+    fn extend_partial(&mut self, bytes: &[u8]) {
+        // A run of NULs is kept as one, so that however long it is, the record behind it survives.
+        let mut pieces = bytes.split_inclusive(|&byte| byte == 0);
+        while let Some(piece) = pieces.find(|&piece| piece != [0] || self.partial.last() != Some(&0)) {
+            let limit = if json::may_be_json(&self.partial) { MAX_JSON_LINE } else { MAX_LINE };
+            let room = limit.saturating_sub(self.partial.len());
+            self.overlong |= piece.len() > room;
+            self.partial.extend_from_slice(&piece[..piece.len().min(room)]);
+        }
+    }
+
+    fn finish_partial(&mut self, ended: bool) {
+        if self.partial.starts_with(BYTE_ORDER_MARK) {
+            self.tally.note(DamageKind::ByteOrderMark, self.position);
+        }
+        if std::mem::take(&mut self.overlong) {
+            self.tally.note(DamageKind::LongLine, self.position);
+        }
+        clean::mend(&self.partial, self.position, ended, self.tally, &mut self.sink);
+        self.partial.clear();
+        self.position.line = self.position.line.saturating_add(1);
+    }
+}

@@ -1,0 +1,147 @@
+//! Reads the records of `cloud-init.log` or of the console, and tells the two apart.
+
+use crate::assemble::{Assembler, Entry, When};
+use crate::grammar::banner::Clocks;
+use crate::grammar::frame::Head;
+use crate::grammar::message::Message;
+use crate::grammar::prefix::Peeled;
+use crate::input::{Line, Tally};
+use crate::{DamageKind, Format, Level, Position};
+
+/// The ends of the messages that an excerpt usually stops at.
+const WHOLE_ENDINGS: [&str; 14] = [
+    " previously ran",
+    " ran successfully",
+    " seconds",
+    " seconds.",
+    " bytes",
+    " failed",
+    " failures",
+    " datasources",
+    " for config",
+    " for final",
+    "-per-instance",
+    "new=True",
+    "new=False",
+    ")",
+];
+
+#[derive(Debug, Default)]
+pub(crate) struct LogText {
+    pub(crate) assembler: Assembler,
+    pub(crate) records: u64,
+    /// Some record had a level.
+    has_levels: bool,
+    /// Some record is of a kind that does not reach the console.
+    has_detail: bool,
+    has_bare_banner: bool,
+    /// The clocks of the last banner that had a level.
+    logged_banner: Option<Clocks>,
+    /// The console's copy of the boots follows the log itself, as after `cat` of both files.
+    in_second_copy: bool,
+    /// The last line belonged to a record.
+    in_record: bool,
+}
+
+impl LogText {
+    pub(crate) fn format(&self) -> Format {
+        match self {
+            Self { has_detail: false, has_bare_banner: true, .. } => Format::Output,
+            Self { has_detail: false, has_levels: false, .. } => Format::Unrecognised,
+            _ => Format::Log,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn head(&mut self, head: &Head<'_>, line: Line<'_>, tally: &mut Tally) {
+        let text = head.message.trim_ascii_end();
+        let entry = Entry { position: line.position, when: When::Prefix(head.prefix), level: head.level, text };
+        self.record(&entry, line.ended, tally);
+    }
+
+    /// Reads a record that may have come through syslog, which writes a newline as `#012`.
+    pub(crate) fn escaped_head(&mut self, head: &Head<'_>, line: Line<'_>, tally: &mut Tally) {
+        let mut lines = head.message.split("#012");
+        self.head(&Head { message: lines.next().unwrap_or_default(), ..*head }, line, tally);
+        lines.for_each(|text| self.assembler.continuation(text));
+    }
+
+    /// Reads a line without a level, and says whether it belongs to a record.
+    pub(crate) fn text(&mut self, peeled: Peeled<'_>, line: Line<'_>, tally: &mut Tally) -> bool {
+        let text = peeled.rest.trim();
+        let message = Message::parse(text);
+        // Among bare banners, such a line is what some command printed.
+        let lost_prefix = !self.has_levels && (self.has_detail || !self.has_bare_banner);
+        if message.is_unmistakable() || (lost_prefix && !matches!(message, Message::Other)) {
+            let when = peeled.time.map_or(When::Unknown, When::At);
+            self.record(&Entry { position: line.position, when, level: None, text }, line.ended, tally);
+            return true;
+        }
+        if !self.has_detail && !peeled.rest.starts_with([' ', '\t']) && self.has_bare_banner {
+            self.interrupt();
+        }
+        if self.in_record {
+            self.assembler.continuation(peeled.rest);
+        }
+        self.in_record
+    }
+
+    /// Says that the next line does not continue the last record.
+    pub(crate) fn interrupt(&mut self) {
+        self.in_record = false;
+    }
+
+    #[inline]
+    fn record(&mut self, entry: &Entry<'_>, ended: bool, tally: &mut Tally) {
+        let mut message = Message::parse(entry.text);
+        if !ended && !WHOLE_ENDINGS.iter().any(|ending| entry.text.ends_with(ending)) {
+            message = salvage(message, entry.position, tally);
+        }
+        if let Message::Banner(banner) = &message
+            && !self.admit_banner(banner.clocks, entry.level)
+        {
+            return self.interrupt();
+        }
+        let is_detail = match entry.level {
+            Some(level) => level < Level::Warning,
+            None => message.is_unmistakable() && !matches!(message, Message::Banner(_)),
+        };
+        self.in_second_copy &= !is_detail;
+        self.in_record = !self.in_second_copy;
+        if self.in_record {
+            // A warning or two at the wrong level do not make a console log the real one.
+            self.has_detail |= is_detail && (!self.has_bare_banner || message.is_unmistakable());
+            self.has_levels |= entry.level.is_some();
+            self.records += 1;
+            self.assembler.record(entry, &message);
+        }
+    }
+
+    /// A banner goes to both the log and the console. Where the text has both copies, the log's counts.
+    fn admit_banner(&mut self, clocks: Clocks, level: Option<Level>) -> bool {
+        match (level, self.logged_banner) {
+            (None, None) => self.has_bare_banner = true,
+            (None, Some(last)) => {
+                // In the journal the copies alternate, and the console's comes first.
+                self.in_second_copy |= clocks != last;
+                return false;
+            }
+            (Some(_), _) => {
+                if self.format() == Format::Output {
+                    *self = Self::default();
+                }
+                self.logged_banner = Some(clocks);
+            }
+        }
+        true
+    }
+}
+
+/// Keeps of a cut line only what the cut cannot have changed.
+fn salvage<'a>(message: Message<'a>, position: Position, tally: &mut Tally) -> Message<'a> {
+    tally.note(DamageKind::CutLine, position);
+    match message {
+        Message::Banner(_) | Message::Event(_) | Message::Write(_) => message,
+        _ => Message::Noise,
+    }
+}
