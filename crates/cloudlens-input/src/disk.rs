@@ -95,7 +95,7 @@ fn join(input: &mut Input, entry: &Entry, all: &[Partition], volumes: &mut Vec<R
         }
         None if matters && is_disk(entry) && input.tree.list(at).unwrap_or_default().is_empty() => {
             input.note_missing(format!(
-                "{at} was not read: fstab mounts it from {}, which is not on this disk",
+                "{at} was not read: fstab mounts it from {}, which was not found on this disk",
                 entry.device
             ));
         }
@@ -132,7 +132,11 @@ fn names(entry: &Entry, partition: &Partition) -> bool {
 fn mount_seed(input: &mut Input, volume: Readable<'_>, origin: &Origin) {
     if has_seed_label(volume.partition) || seed::is_boot_partition(&volume.files) {
         input.note_warnings(&describe(volume.partition, origin), &volume.partition.warnings);
-        seed::mount(input, volume.files);
+        if has_seed_label(volume.partition) {
+            seed::mount_volume(input, volume.files)
+        } else {
+            seed::mount(input, volume.files)
+        }
     } else if seed::is_seed(&volume.files) {
         input.note(wrong_label(volume.partition, origin));
     }

@@ -27,24 +27,23 @@ impl Layout {
         let has_log = names.iter().any(|name| is_log(name));
         let is_root = ["/etc/cloud", STATE, "/run/cloud-init"].iter().any(|path| dir.has(path))
             || dir.names("/var/log").iter().any(|name| is_log(name));
-        let is_collected = has("dpkg-version") || has("journal.txt") || has("dmesg.txt") || has("sos_commands");
-        Some(match () {
-            () if (is_root && has_log) || (is_collected && (is_root || has_log)) => Self::Bundle,
-            () if is_root => Self::Root,
-            () if dir.has_dir("/lib/cloud") && !has("etc") => Self::Var,
-            () if is_state(dir) => Self::State,
-            () if has("boot-finished") || has("obj.pkl") || has("user-data.txt.i") || has_semaphores(dir) => {
-                Self::Instance
-            }
-            () if has_log => Self::Logs,
-            () if dir.has("/cloud/cloud.cfg") => Self::Etc,
-            () if has(".ds-identify.result") || has("ds-identify.log") || has("instance-data.json") => {
-                Self::RunCloudInit
-            }
-            () if has("cloud.cfg") || has("cloud.cfg.d") => Self::EtcCloud,
-            () if seed::is_seed(dir) => Self::Seed,
-            () => return None,
-        })
+        let is_collected = has("dpkg-version") || has("journal.txt") || has("dmesg.txt") || (is_root && has_log);
+        // A real root may have any stray file at its top.
+        let is_bundle = has("sos_commands") || (is_collected && !dir.has("/etc/passwd"));
+        let is_instance = has("boot-finished") || has("obj.pkl") || has("user-data.txt.i") || has_semaphores(dir);
+        let signs = [
+            (Self::Bundle, is_bundle && (is_root || has_log)),
+            (Self::Root, is_root),
+            (Self::Var, dir.has_dir("/lib/cloud") && !has("etc")),
+            (Self::State, is_state(dir)),
+            (Self::Instance, is_instance),
+            (Self::Logs, has_log),
+            (Self::Etc, dir.has("/cloud/cloud.cfg")),
+            (Self::RunCloudInit, has(".ds-identify.result") || has("ds-identify.log") || has("instance-data.json")),
+            (Self::EtcCloud, has("cloud.cfg") || has("cloud.cfg.d")),
+            (Self::Seed, seed::is_seed(dir)),
+        ];
+        signs.into_iter().find_map(|(layout, seen)| seen.then_some(layout))
     }
 
     pub(crate) fn kind(self, origin: &Origin) -> Kind {

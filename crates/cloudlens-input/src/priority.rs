@@ -2,9 +2,11 @@
 
 use cloudlens_source::Priority;
 
-const SMALL_BYTES: u64 = 1 << 20;
+use crate::layout;
+
 const TINY_BYTES: u64 = 64 << 10;
-const PACKAGE_LIST_BYTES: u64 = 64 << 20;
+const SMALL_BYTES: u64 = 1 << 20;
+const LARGE_BYTES: u64 = 64 << 20;
 
 /// cloud-init's own files.
 const OWN_DIRECTORIES: [&str; 4] = ["/var/lib/cloud/", "/etc/cloud/", "/run/cloud-init/", "/openstack/latest/"];
@@ -30,10 +32,11 @@ pub(crate) fn of_member(path: &str, len: u64) -> Priority {
     let near_top = path.matches('/').count() <= 2;
 
     if within(&OWN_DIRECTORIES)
-        || (OWN_NAMES.iter().any(|own| name.starts_with(own)) && !name.ends_with(".img"))
+        || layout::is_log(name)
+        || (OWN_NAMES.iter().any(|own| name.starts_with(own)) && len <= LARGE_BYTES)
         || (is_one_of(&ACCOUNT_FILES) && len <= SMALL_BYTES)
-        || (is_one_of(&PACKAGE_LISTS) && len <= PACKAGE_LIST_BYTES)
-        || (near_top && len <= PACKAGE_LIST_BYTES && (is_archive(name) || name.ends_with(".log")))
+        || (is_one_of(&PACKAGE_LISTS) && len <= LARGE_BYTES)
+        || (near_top && len <= LARGE_BYTES && (is_archive(name) || name.ends_with(".log")))
     {
         Priority::Essential
     } else if len > SMALL_BYTES {

@@ -22,6 +22,9 @@ pub(crate) fn machine(top: &Piece) -> Result<Option<Input>, Error> {
     top.tree.list("/").map_err(|error| Error::unreadable(&name, error.kind))?;
     let mut found = search(top);
     found.sort_by_key(|found| found.layout);
+    if found.iter().all(|found| found.layout == Layout::Seed) {
+        check_access(top)?;
+    }
     let Some(best) = found.first().map(|found| found.layout) else { return Ok(None) };
 
     let rivals = found.iter().filter(|found| found.layout == best || (found.layout.is_whole() && best.is_whole()));
@@ -37,9 +40,22 @@ pub(crate) fn machine(top: &Piece) -> Result<Option<Input>, Error> {
         let complements = part.layout == Layout::Seed || !best.is_whole();
         if position == 0 || (alone && complements && parent_of(&part.path) == parent) {
             part.layout.mount(&mut input, part.dir.clone());
+            if !part.path.is_empty() && matches!(top.origin, Origin::Host { .. }) {
+                input.note(format!("found and read {}", part.dir.origin.display("")));
+            }
         }
     }
     Ok(Some(input))
+}
+
+/// What may not be looked into cannot be said to hold nothing.
+fn check_access(top: &Piece) -> Result<(), Error> {
+    let places = ["etc", "var", "var/lib", "var/log", "run", "rootfs", "writable"];
+    let denied = cloudlens_source::ErrorKind::PermissionDenied;
+    match places.iter().find(|place| top.tree.list(place).is_err_and(|error| error.kind == denied)) {
+        Some(place) => Err(Error::unreadable(top.origin.display(place), denied)),
+        None => Ok(()),
+    }
 }
 
 /// Goes down level by level, and stops at the first that has more of a machine than a seed.

@@ -90,9 +90,10 @@ pub(crate) fn add_attached(input: &mut Input, options: &Options) {
     }
 }
 
-/// Says so if fstab mounts a boot partition and the source has nothing there.
+/// Says so if the machine has a boot partition and the source has nothing there.
 pub(crate) fn note_unmounted_boot(input: &mut Input) {
-    let Some(at) = fstab::boot_mount_point(&input.tree) else { return };
+    let by_config = || is_seeded_from_firmware(&input.tree).then(|| BOOT_FIRMWARE.to_owned());
+    let Some(at) = fstab::boot_mount_point(&input.tree).or_else(by_config) else { return };
     let is_empty = input.tree.list(&at).map_or_else(|error| error.is_not_found(), |names| names.is_empty());
     if !is_empty {
         return;
@@ -109,6 +110,16 @@ pub(crate) fn note_unmounted_boot(input: &mut Input) {
             .note_missing(format!("{shown} is empty: the boot partition, which holds the seed, is not there ({step})"));
     }
     input.unmounted_boot = Some(at);
+}
+
+/// For a root whose fstab is silent: the empty mount point is there, and cloud-init's config names it.
+fn is_seeded_from_firmware(root: &Tree) -> bool {
+    let names_it = |name: &String| {
+        let config = root.read(&format!("/etc/cloud/cloud.cfg.d/{name}")).unwrap_or_default();
+        String::from_utf8_lossy(&config).contains(BOOT_FIRMWARE)
+    };
+    root.list(BOOT_FIRMWARE).is_ok_and(|names| names.is_empty())
+        && root.list("/etc/cloud/cloud.cfg.d").unwrap_or_default().iter().any(names_it)
 }
 
 fn boot_partition_beside(input: &Input) -> Option<String> {

@@ -28,6 +28,15 @@ impl Codec {
         }
     }
 
+    /// The program that undoes it.
+    pub(crate) fn program(self) -> &'static str {
+        match self {
+            Self::Gzip => "gzip",
+            Self::Xz => "xz",
+            Self::Zstd => "zstd",
+        }
+    }
+
     /// Decodes every member or frame, and fails once the output passes `limit` or grows like a bomb.
     pub(crate) fn decoder<'a>(self, compressed: impl Read + 'a, limit: u64) -> Box<dyn Read + 'a> {
         let consumed = Rc::new(Cell::new(0));
@@ -50,6 +59,16 @@ pub(crate) fn decompress_file(mut reader: Box<dyn Read>) -> io::Result<Box<dyn R
         Some(codec) => codec.decoder(whole, limits::FILE_BYTES),
         None => Box::new(whole),
     })
+}
+
+/// Refuses a decompression bomb.
+pub(crate) fn check_expansion(compressed: u64, expanded: u64) -> Result<(), ErrorKind> {
+    let (grace, ratio) = (limits::EXPANSION_GRACE_BYTES, limits::EXPANSION_RATIO);
+    if expanded <= grace.max(compressed.saturating_mul(ratio)) {
+        return Ok(());
+    }
+    let grace = limits::in_words(grace);
+    Err(ErrorKind::TooLarge(format!("it expands past {grace} at more than the limit of {ratio} to 1")))
 }
 
 struct Counted<R> {
@@ -79,11 +98,7 @@ impl<R: Read> Read for Bounded<R> {
         if self.produced > self.limit {
             return Err(ErrorKind::larger_than(self.limit).into());
         }
-        if self.produced > limits::EXPANSION_GRACE_BYTES.max(self.consumed.get() * limits::EXPANSION_RATIO) {
-            let (grace, ratio) = (limits::in_words(limits::EXPANSION_GRACE_BYTES), limits::EXPANSION_RATIO);
-            let text = format!("it expands past {grace} at more than the limit of {ratio} to 1");
-            return Err(ErrorKind::TooLarge(text).into());
-        }
+        check_expansion(self.consumed.get(), self.produced)?;
         Ok(count)
     }
 }
@@ -92,13 +107,27 @@ impl<R: Read> Read for Bounded<R> {
 struct ZstdFrames<R> {
     input: R,
     frame: FrameDecoder,
+    /// Reported once all that came before it has been read.
+    failure: Option<ErrorKind>,
 }
 
 impl<R: BufRead> ZstdFrames<R> {
     fn new(input: R) -> Self {
         let mut frame = FrameDecoder::new();
         frame.set_max_window_size(limits::WINDOW_BYTES);
-        Self { input, frame }
+        Self { input, frame, failure: None }
+    }
+
+    fn decode_block(&mut self) {
+        /// An empty last block, and room for a checksum.
+        const END_OF_FRAME: [u8; 7] = [1, 0, 0, 0, 0, 0, 0];
+
+        if let Err(error) = self.frame.decode_blocks(&mut self.input, BlockDecodingStrategy::UptoBlocks(1)) {
+            let at_end = self.input.fill_buf().is_ok_and(<[u8]>::is_empty);
+            self.failure = Some(if at_end { ErrorKind::cut_short() } else { ErrorKind::corrupt(error) });
+            // The decoder holds back a window of good bytes until its frame ends.
+            let _ = self.frame.decode_blocks(END_OF_FRAME.as_slice(), BlockDecodingStrategy::UptoBlocks(1));
+        }
     }
 
     fn start_frame(&mut self) -> io::Result<()> {
@@ -114,9 +143,10 @@ impl<R: BufRead> ZstdFrames<R> {
 impl<R: BufRead> Read for ZstdFrames<R> {
     fn read(&mut self, buf: &mut [u8]) -> io::Result<usize> {
         while self.frame.can_collect() == 0 {
-            if !self.frame.is_finished() {
-                let decoded = self.frame.decode_blocks(&mut self.input, BlockDecodingStrategy::UptoBlocks(1));
-                decoded.map_err(ErrorKind::corrupt)?;
+            if let Some(failure) = &self.failure {
+                return Err(failure.clone().into());
+            } else if !self.frame.is_finished() {
+                self.decode_block();
             } else if self.input.fill_buf()?.is_empty() {
                 return Ok(0);
             } else {

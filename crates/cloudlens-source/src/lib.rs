@@ -15,11 +15,17 @@
 //! ```
 
 mod archive;
+mod cache;
 mod compression;
+mod detect;
 mod error;
+mod foreign;
+#[cfg(feature = "images")]
+mod image;
 pub mod limits;
 mod metadata;
 mod path;
+mod signature;
 mod slice;
 mod source;
 mod spool;

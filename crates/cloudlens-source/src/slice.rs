@@ -1,12 +1,12 @@
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::os::unix::fs::FileExt;
-use std::rc::Rc;
+use std::sync::Arc;
 
-use crate::ErrorKind;
+use crate::{ErrorKind, signature};
 
 /// Bytes that can be read at any offset.
-pub(crate) trait Device {
+pub(crate) trait Device: Send + Sync {
     /// Fills `buf`, or fails.
     fn read_at(&self, offset: u64, buf: &mut [u8]) -> io::Result<()>;
 }
@@ -17,10 +17,17 @@ impl Device for File {
     }
 }
 
+impl Device for Vec<u8> {
+    fn read_at(&self, offset: u64, buf: &mut [u8]) -> io::Result<()> {
+        let start = usize::try_from(offset).unwrap_or(usize::MAX);
+        self.get(start..).unwrap_or_default().read_exact(buf)
+    }
+}
+
 /// A range of a device with a position of its own: a member of a tar file, or a partition.
 #[derive(Clone)]
 pub(crate) struct Slice {
-    device: Rc<dyn Device>,
+    device: Arc<dyn Device>,
     start: u64,
     len: u64,
     position: u64,
@@ -28,7 +35,7 @@ pub(crate) struct Slice {
 
 impl Slice {
     pub(crate) fn new(device: impl Device + 'static, len: u64) -> Self {
-        Self { device: Rc::new(device), start: 0, len, position: 0 }
+        Self { device: Arc::new(device), start: 0, len, position: 0 }
     }
 
     /// A whole file or block device. Only seeking tells the size of the latter.
@@ -39,6 +46,18 @@ impl Slice {
 
     pub(crate) fn len(&self) -> u64 {
         self.len
+    }
+
+    /// The `len` bytes at `offset`.
+    pub(crate) fn bytes_at(&self, offset: u64, len: usize) -> io::Result<Vec<u8>> {
+        let mut bytes = vec![0; len];
+        self.read_at(offset, &mut bytes)?;
+        Ok(bytes)
+    }
+
+    /// As much of the start as a [signature](crate::signature) needs.
+    pub(crate) fn head(&self) -> io::Result<Vec<u8>> {
+        self.bytes_at(0, self.len.min(signature::HEAD_BYTES) as usize)
     }
 
     /// The range may reach past the end of the device, where reads fail as cut short.

@@ -1,20 +1,7 @@
-use std::cell::RefCell;
-use std::fs::{self, File};
-use std::io::{self, Cursor, Read};
-use std::os::unix::fs::FileTypeExt;
+use std::io::Read;
 use std::path::Path;
 
-use rustix::fs::{Mode, OFlags};
-
-use crate::archive::tar;
-use crate::compression::Codec;
-use crate::slice::Slice;
-use crate::spool::Spool;
-use crate::volume::LoneFile;
-use crate::{Error, ErrorKind, FileKind, Metadata, Priority, Tree, limits};
-
-/// Enough to hold the signature of every known format. That of btrfs comes last, just past 64 KiB.
-const HEAD_BYTES: u64 = 68 << 10;
+use crate::{Error, ErrorKind, Priority, Tree, detect};
 
 /// What a path or a stream turned out to hold.
 #[derive(Debug, Clone)]
@@ -100,107 +87,15 @@ impl Warning {
 impl Source {
     /// Opens a directory, file, block device or pipe for reading, and recognises its format by content.
     pub fn open(path: &Path, options: &Options) -> Result<Self, Error> {
-        open_path(path, options).map_err(|kind| Error::new(path.to_string_lossy(), kind))
+        detect::open_path(path, options).map_err(|kind| Error::new(path.to_string_lossy(), kind))
     }
 
     /// Reads a stream to its end, and keeps what it held in memory. `name` is for errors.
     pub fn from_reader(name: &str, mut reader: impl Read, options: &Options) -> Result<Self, Error> {
-        read_stream(&mut reader, options).map_err(|kind| Error::new(name, kind))
+        detect::read_stream(&mut reader, options).map_err(|kind| Error::new(name, kind))
     }
 
-    fn plain(content: Content) -> Self {
+    pub(crate) fn plain(content: Content) -> Self {
         Self { content, warnings: Vec::new() }
-    }
-}
-
-fn open_path(path: &Path, options: &Options) -> Result<Source, ErrorKind> {
-    let file_type = fs::metadata(path)?.file_type();
-    if file_type.is_dir() {
-        return Ok(Source::plain(Content::Directory(Tree::directory(path))));
-    }
-    if file_type.is_fifo() {
-        return read_stream(&mut open_pipe(path)?, options);
-    }
-    if !file_type.is_file() && !file_type.is_block_device() {
-        return Err(ErrorKind::NotAFile);
-    }
-    let file = Slice::of_file(File::open(path)?)?;
-    let head = read_head(&mut file.clone())?;
-    if tar::detect(&head) {
-        return tar::index(&file, options);
-    }
-    if let Some(codec) = Codec::detect(&head)
-        && let Some(archive) = find_tar(codec.decoder(file, limits::STREAM_BYTES))?
-    {
-        return tar::stream(archive, options);
-    }
-    Ok(Source::plain(Content::File(Tree::directory(path))))
-}
-
-/// Opens without waiting for a writer, so that a FIFO which nobody feeds reads as empty.
-fn open_pipe(path: &Path) -> io::Result<File> {
-    let pipe = rustix::fs::open(path, OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NONBLOCK, Mode::empty())?;
-    rustix::fs::fcntl_setfl(&pipe, OFlags::empty())?;
-    Ok(pipe.into())
-}
-
-fn read_stream(stream: &mut dyn Read, options: &Options) -> Result<Source, ErrorKind> {
-    let head = read_head(stream)?;
-    let mut whole = head.as_slice().chain(stream);
-    if tar::detect(&head) {
-        return tar::stream(io::BufReader::new(whole), options);
-    }
-    let consumed = RefCell::new(Some(Vec::new()));
-    if let Some(codec) = Codec::detect(&head) {
-        let recorder = Recorder { inner: &mut whole, copy: &consumed };
-        if let Some(archive) = find_tar(codec.decoder(recorder, limits::STREAM_BYTES))? {
-            consumed.take();
-            return tar::stream(archive, options);
-        }
-    }
-    let content =
-        Spool::fill(Cursor::new(consumed.take().unwrap_or_default()).chain(whole), 0, limits::ESSENTIAL_BYTES);
-    if let Some(failure) = content.failure() {
-        return Err(failure.clone());
-    }
-    let metadata = Metadata::new(FileKind::File, content.len());
-    Ok(Source::plain(Content::File(Tree::new(LoneFile::new(metadata, content)))))
-}
-
-/// Looks at the start of a decompressed stream, and gives the whole of it back if it is a tar archive.
-fn find_tar(mut decoded: impl Read) -> Result<Option<impl Read>, ErrorKind> {
-    let head = Spool::fill(decoded.by_ref().take(HEAD_BYTES), HEAD_BYTES, HEAD_BYTES);
-    let mut bytes = Vec::new();
-    if let Err(error) = head.reader().read_to_end(&mut bytes)
-        && bytes.is_empty()
-    {
-        return Err(error.into());
-    }
-    if tar::detect(&bytes) {
-        return Ok(Some(io::BufReader::with_capacity(32 << 10, head.reader().chain(decoded))));
-    }
-    Ok(None)
-}
-
-fn read_head(reader: &mut dyn Read) -> io::Result<Vec<u8>> {
-    let mut head = Vec::with_capacity(HEAD_BYTES as usize);
-    reader.take(HEAD_BYTES).read_to_end(&mut head)?;
-    Ok(head)
-}
-
-/// Copies the start of a stream, so that a look at its decompressed head can be undone.
-struct Recorder<'a, R> {
-    inner: R,
-    /// `None` once there is no going back.
-    copy: &'a RefCell<Option<Vec<u8>>>,
-}
-
-impl<R: Read> Read for Recorder<'_, R> {
-    fn read(&mut self, buf: &mut [u8]) -> io::Result<usize> {
-        let count = self.inner.read(buf)?;
-        if let Some(copy) = self.copy.borrow_mut().as_mut() {
-            copy.extend_from_slice(&buf[..count]);
-        }
-        Ok(count)
     }
 }

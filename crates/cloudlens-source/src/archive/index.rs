@@ -1,3 +1,4 @@
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, HashMap};
 use std::io::Read;
 
@@ -18,12 +19,12 @@ pub(super) enum Body {
     File(Slot),
 }
 
-const IMPLIED_DIRECTORY: fn() -> Member = || Member { metadata: Metadata::new(FileKind::Dir, 0), body: Body::None };
-
 /// The members of an archive, by directory and name.
 #[derive(Default)]
 pub(super) struct Index {
-    directories: HashMap<Box<str>, BTreeMap<Box<str>, Member>>,
+    /// A number for each directory that has members, so that their keys need not repeat its path.
+    directories: HashMap<Box<str>, usize>,
+    entries: BTreeMap<(usize, Box<str>), Member>,
     pub(super) store: Store,
     members: usize,
     name_bytes: u64,
@@ -47,27 +48,25 @@ impl Index {
         if let Body::Link(target) = &member.body {
             self.count_bytes(target)?;
         }
-        let Some((mut dir, name)) = path::split(clean) else { return Ok(()) };
-        if let Some(entries) = self.directories.get_mut(dir) {
-            entries.insert(name.into(), member);
-            return Ok(());
-        }
-        self.count_bytes(dir)?;
-        self.directories.insert(dir.into(), BTreeMap::from([(name.into(), member)]));
-        while let Some((parent, name)) = path::split(dir) {
-            if let Some(entries) = self.directories.get_mut(parent) {
-                entries.entry(name.into()).or_insert_with(IMPLIED_DIRECTORY);
-                break;
+        let Some((dir, name)) = path::split(clean) else { return Ok(()) };
+        let (number, mut is_new) = self.number(dir)?;
+        self.entries.insert((number, name.into()), member);
+        let mut child = dir;
+        while let Some((parent, name)) = path::split(child).filter(|_| is_new) {
+            let number;
+            (number, is_new) = self.number(parent)?;
+            if let Entry::Vacant(implied) = self.entries.entry((number, name.into())) {
+                implied.insert(Member { metadata: Metadata::new(FileKind::Dir, 0), body: Body::None });
+                self.count(name)?;
             }
-            self.count(parent)?;
-            self.directories.insert(parent.into(), BTreeMap::from([(name.into(), IMPLIED_DIRECTORY())]));
-            dir = parent;
+            child = parent;
         }
         Ok(())
     }
 
     pub(super) fn get(&self, clean: &str) -> Result<&Member, ErrorKind> {
-        path::split(clean).and_then(|(dir, name)| self.directories.get(dir)?.get(name)).ok_or(ErrorKind::NotFound)
+        let key = path::split(clean).and_then(|(dir, name)| Some((*self.directories.get(dir)?, name.into())));
+        key.and_then(|key| self.entries.get(&key)).ok_or(ErrorKind::NotFound)
     }
 
     /// Damage leaves the members before it readable, but a limit refuses the whole archive.
@@ -85,6 +84,17 @@ impl Index {
             warnings.push(Warning::remark(format!("ignored a member whose name leaves the archive: {name:?}{others}")));
         }
         Ok(Source { content: Content::Archive(Tree::new(self)), warnings })
+    }
+
+    /// A directory's number, and whether it has only now been given one.
+    fn number(&mut self, dir: &str) -> Result<(usize, bool), ErrorKind> {
+        if let Some(known) = self.directories.get(dir) {
+            return Ok((*known, false));
+        }
+        self.count_bytes(dir)?;
+        let number = self.directories.len();
+        self.directories.insert(dir.into(), number);
+        Ok((number, true))
     }
 
     fn count(&mut self, name: &str) -> Result<(), ErrorKind> {
@@ -139,6 +149,8 @@ impl Volume for Index {
     }
 
     fn list(&self, path: &str) -> Result<Vec<String>, ErrorKind> {
-        Ok(self.directories.get(path).into_iter().flat_map(BTreeMap::keys).map(|name| name.to_string()).collect())
+        let Some(&number) = self.directories.get(path) else { return Ok(Vec::new()) };
+        let entries = self.entries.range((number, Box::default())..(number + 1, Box::default()));
+        Ok(entries.map(|((_, name), _)| name.to_string()).collect())
     }
 }

@@ -3,5 +3,6 @@
 mod index;
 mod store;
 pub(crate) mod tar;
+pub(crate) mod zip;
 
 pub use store::Priority;

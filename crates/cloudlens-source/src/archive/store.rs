@@ -63,7 +63,9 @@ impl Store {
     fn make_room(&mut self, len: u64, priority: Priority) -> Option<u64> {
         let optional_room = limits::OPTIONAL_BYTES.saturating_sub(self.useful_bytes);
         match priority {
-            Priority::Essential => limits::ESSENTIAL_BYTES.checked_sub(self.essential_bytes),
+            Priority::Essential if len <= limits::FILE_BYTES => {
+                limits::ESSENTIAL_BYTES.checked_sub(self.essential_bytes)
+            }
             Priority::Useful if len <= optional_room => {
                 while self.spare_bytes > optional_room - len {
                     let (slot, memory) = self.spare.pop()?;

@@ -1,0 +1,14 @@
+//! Opens recordings of the real cloud-init in every form that a user may have them, built with the usual tools.
+
+#![cfg(test)]
+
+mod archives;
+mod directories;
+#[cfg(feature = "images")]
+mod images;
+#[cfg(feature = "images")]
+mod journal;
+mod limits;
+#[cfg(feature = "images")]
+mod unreadable_images;
+mod workbench;

@@ -1,0 +1,110 @@
+//! Images that are cut, damaged or of a kind that cannot be read.
+
+use std::fs::File;
+use std::os::unix::fs::FileExt;
+
+use cloudlens_input::{CIDATA, LOG};
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+
+use crate::workbench::{Workbench, assert_note};
+
+#[test]
+fn a_cut_image_shows_what_is_left() {
+    let bench = Workbench::new();
+    bench.sh(
+        "$TESTDATA/make-image.sh root raw; qemu-img convert -O qcow2 raw qcow2; mke2fs -q -t ext4 -d root bare 16M
+              head -c 60M raw > no-tail; head -c 8M raw > no-root; head -c 600K raw > no-boot; head -c 100 qcow2 > stub
+              truncate -s -128K qcow2; truncate -s 12M bare",
+    );
+
+    for input in ["no-tail", "no-root", "qcow2", "bare"].map(|name| bench.open(name)) {
+        assert_note(&input, "cut short", true);
+        assert_eq!(input.tree.read("/boot/firmware/user-data").unwrap(), bench.bytes("root/boot/firmware/user-data"));
+    }
+    assert!(bench.open("no-tail").tree.read(LOG).is_ok());
+    bench.assert_refused("no-boot", &["cut short"]);
+    bench.assert_refused("stub", &["cut short"]);
+}
+
+#[test]
+fn other_containers_are_named_with_the_way_round() {
+    let bench = Workbench::new();
+    for (options, name) in [
+        ("-f vmdk", "VMDK"),
+        ("-f vpc", "VHD "),
+        ("-f vhdx", "VHDX"),
+        ("-f vdi", "VDI"),
+        ("-f qcow2 -o compression_type=zstd", "zstd"),
+        ("-f qcow2 -o extended_l2=on", "extended L2"),
+        ("-f qcow2 -o data_file=data", "external data file"),
+    ] {
+        bench.sh(&format!("qemu-img create -q {options} 'my disk' 8M"));
+        bench.assert_refused("my disk", &[name, "qemu-img convert", "qemu-nbd --read-only", "/my disk' &&"]);
+    }
+    bench.sh("$TESTDATA/make-image.sh root raw; zstd -q raw");
+    bench.assert_refused("raw.zst", &["compressed disk image", "zstd -dc"]);
+    assert!(bench.pipe("raw").unwrap_err().to_string().contains("give it as a file"));
+}
+
+#[test]
+fn other_file_systems_are_named_with_the_mount_command() {
+    let bench = Workbench::new();
+    for (offset, magic, name, command) in [
+        (65_600, "_BHRfS_M", "btrfs", "mount -o ro"),
+        (512, r"LABELONE\1\0", "LVM", "vgchange"),
+        (0, r"LUKS\272\276", "LUKS", "cryptsetup open --readonly"),
+    ] {
+        bench.sh(&format!(
+            "rm -f disk; truncate -s 4M disk; echo 2048 | sfdisk -q --no-reread --no-tell-kernel disk
+             printf '{magic}' | dd of=disk bs=1 seek=$((1048576 + {offset})) conv=notrunc
+             qemu-img convert -O qcow2 disk disk.qcow2"
+        ));
+        bench.assert_refused("disk", &["partition 1", name, "--read-only --offset 1048576", command]);
+        bench.assert_refused("disk.qcow2", &[name, "qemu-nbd --read-only", command]);
+    }
+    bench.sh("mke2fs -q -t ext4 -O inline_data -d root inline 8M");
+    bench.assert_refused("inline", &["this ext4 cannot be opened", "mount -o ro,noload"]);
+}
+
+#[test]
+fn a_readable_boot_partition_does_not_hide_an_unreadable_root() {
+    let bench = Workbench::new();
+    bench.sh(
+        r"$TESTDATA/make-image.sh root disk; truncate -s 17M disk; printf 'LUKS\272\276' >> disk; truncate -s 64M disk",
+    );
+    let input = bench.open("disk");
+
+    assert_note(&input, "LUKS is not supported", true);
+    assert!(input.tree.read("/boot/firmware/user-data").is_ok());
+}
+
+#[test]
+fn damage_gives_errors_that_name_the_file() {
+    let bench = Workbench::new();
+    bench.sh("mke2fs -q -t ext4 -b 1024 -O ^metadata_csum,^has_journal,^resize_inode -N 256 -d root ext4 1M
+              qemu-img convert -c -O qcow2 -o cluster_size=512 ext4 qcow2; zip -qry - root > zip; tar -cf tar root
+              mkfs.vfat -C -n CIDATA fat 64; mcopy -i fat root/boot/firmware/*-data ::
+              xorriso -as mkisofs -V cidata -J -R -no-pad -o iso root/boot/firmware");
+    for name in ["ext4", "qcow2", "fat", "iso", "zip", "tar"] {
+        let intact = bench.bytes(name);
+        let in_use: Vec<usize> = (0..intact.len().min(100_000)).filter(|&at| intact[at] != 0).collect();
+        let file = File::options().write(true).open(bench.path(name)).unwrap();
+        let damage = prop::collection::vec((prop::sample::select(in_use), any::<u8>()), 1..20);
+        let config = Config { cases: 40, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
+        let outcome = TestRunner::new(config).run(&damage, |damage| {
+            file.write_all_at(&intact, 0).unwrap();
+            damage.iter().for_each(|&(at, byte)| file.write_all_at(&[byte], at as u64).unwrap());
+            match bench.try_open(name) {
+                Err(error) => prop_assert!(error.to_string().contains(name)),
+                Ok(input) => {
+                    for path in [LOG, "/var/lib/cloud/instance/user-data.txt", &format!("{CIDATA}/user-data")] {
+                        prop_assert!(input.tree.read(path).err().is_none_or(|error| error.path == path));
+                    }
+                }
+            }
+            Ok(())
+        });
+        outcome.unwrap();
+    }
+}

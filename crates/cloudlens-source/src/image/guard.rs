@@ -1,0 +1,65 @@
+//! Turns a panic in a third-party reader into an error, since a damaged image can reach their assertions.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::io::{self, Read};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use crate::volume::Volume;
+use crate::{ErrorKind, Metadata, limits};
+
+pub(super) fn guard<T>(read: impl FnOnce() -> Result<T, ErrorKind>) -> Result<T, ErrorKind> {
+    catch_unwind(AssertUnwindSafe(read)).unwrap_or_else(|_| Err(ErrorKind::corrupt("its structures make no sense")))
+}
+
+/// Collects the entries of a directory, which in a damaged image may never end.
+pub(super) fn bounded<T>(entries: impl Iterator<Item = Result<T, ErrorKind>>) -> Result<Vec<T>, ErrorKind> {
+    let all = entries.take(limits::MEMBERS + 1).collect::<Result<Vec<T>, _>>()?;
+    if all.len() > limits::MEMBERS { Err(ErrorKind::too_many_members()) } else { Ok(all) }
+}
+
+/// A file system with every call guarded. It remembers what it has looked up, since each look-up starts at the root.
+pub(super) struct Guarded<V> {
+    volume: V,
+    known: RefCell<HashMap<String, Metadata>>,
+}
+
+impl<V> Guarded<V> {
+    pub(super) fn new(volume: V) -> Self {
+        Self { volume, known: RefCell::default() }
+    }
+}
+
+impl<V: Volume> Volume for Guarded<V> {
+    fn metadata(&self, path: &str) -> Result<Metadata, ErrorKind> {
+        if let Some(known) = self.known.borrow().get(path) {
+            return Ok(*known);
+        }
+        let metadata = guard(|| self.volume.metadata(path))?;
+        self.known.borrow_mut().insert(path.to_owned(), metadata);
+        Ok(metadata)
+    }
+
+    fn read_link(&self, path: &str) -> Result<String, ErrorKind> {
+        if self.metadata(path)?.len > limits::PATH_BYTES as u64 {
+            return Err(ErrorKind::corrupt("a link is longer than any path"));
+        }
+        guard(|| self.volume.read_link(path))
+    }
+
+    fn open(&self, path: &str) -> Result<Box<dyn Read>, ErrorKind> {
+        Ok(Box::new(GuardedReader(guard(|| self.volume.open(path))?)))
+    }
+
+    fn list(&self, path: &str) -> Result<Vec<String>, ErrorKind> {
+        guard(|| self.volume.list(path))
+    }
+}
+
+struct GuardedReader(Box<dyn Read>);
+
+impl Read for GuardedReader {
+    fn read(&mut self, buf: &mut [u8]) -> io::Result<usize> {
+        Ok(guard(|| Ok(self.0.read(buf)?))?)
+    }
+}
