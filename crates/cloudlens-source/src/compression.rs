@@ -46,7 +46,7 @@ impl Codec {
             Self::Xz => Box::new(XzReader::new_mem_limit(input, true, (limits::WINDOW_BYTES >> 10) as u32)),
             Self::Zstd => Box::new(ZstdFrames::new(input)),
         };
-        Box::new(Bounded { inner, consumed, produced: 0, limit })
+        Box::new(Bounded { inner, consumed, produced: 0, limit, failure: None })
     }
 }
 
@@ -89,17 +89,26 @@ struct Bounded<R> {
     consumed: Rc<Cell<u64>>,
     produced: u64,
     limit: u64,
+    /// A decoder that has failed is in no state to be asked again.
+    failure: Option<ErrorKind>,
+}
+
+impl<R: Read> Bounded<R> {
+    fn decode(&mut self, buf: &mut [u8]) -> Result<usize, ErrorKind> {
+        let count = self.inner.read(buf)?;
+        self.produced += count as u64;
+        if self.produced > self.limit {
+            return Err(ErrorKind::larger_than(self.limit));
+        }
+        check_expansion(self.consumed.get(), self.produced).map(|()| count)
+    }
 }
 
 impl<R: Read> Read for Bounded<R> {
     fn read(&mut self, buf: &mut [u8]) -> io::Result<usize> {
-        let count = self.inner.read(buf)?;
-        self.produced += count as u64;
-        if self.produced > self.limit {
-            return Err(ErrorKind::larger_than(self.limit).into());
-        }
-        check_expansion(self.consumed.get(), self.produced)?;
-        Ok(count)
+        let outcome = self.failure.take().map_or_else(|| self.decode(buf), Err);
+        self.failure = outcome.clone().err();
+        Ok(outcome?)
     }
 }
 

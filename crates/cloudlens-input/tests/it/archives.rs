@@ -61,7 +61,7 @@ fn a_sosreport_is_a_bundle_whose_boot_partition_is_unseen() {
 #[test]
 fn a_cut_archive_shows_what_came_before_the_cut() {
     let bench = Workbench::new();
-    bench.sh("seq 200000 | gzip > root/srv/filler");
+    bench.sh("head -c 400K /dev/urandom > root/srv/filler");
     let members = "root/var/log/cloud-init.log root/srv/filler root/etc/passwd";
     for pack in ["tar -cf -", "tar -czf -", "tar -cJf -", "tar --zstd -cf -", "zip -q -"] {
         bench.sh(&format!("{pack} {members} > whole; head -c $(($(wc -c < whole) * 9 / 10)) whole > cut"));
