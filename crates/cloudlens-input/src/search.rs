@@ -8,7 +8,8 @@ use crate::{Error, ErrorKind, Input};
 
 /// A directory of the host may be a whole home or disk, so only its top is searched.
 const HOST_DEPTH: usize = 2;
-const HOST_DIRECTORIES: usize = 2000;
+const ARCHIVE_DEPTH: usize = 64;
+const MAX_DIRECTORIES: usize = 10_000;
 
 struct Found {
     layout: Layout,
@@ -60,15 +61,18 @@ fn check_access(top: &Piece) -> Result<(), Error> {
 
 /// Goes down level by level, and stops at the first that has more of a machine than a seed.
 fn search(top: &Piece) -> Vec<Found> {
-    let (max_depth, max_directories) = match top.origin {
-        Origin::Host { .. } => (HOST_DEPTH, HOST_DIRECTORIES),
-        Origin::Packed(_) => (usize::MAX, usize::MAX),
+    let max_depth = match top.origin {
+        Origin::Host { .. } => HOST_DEPTH,
+        Origin::Packed(_) => ARCHIVE_DEPTH,
     };
     let mut found = Vec::new();
+    let mut allowance = MAX_DIRECTORIES;
     let mut level = vec![String::new()];
     for depth in 0..=max_depth {
         let mut next = Vec::new();
-        for path in level.into_iter().take(max_directories) {
+        level.truncate(allowance);
+        allowance -= level.len();
+        for path in level {
             let Some(dir) = top.child(&path) else { continue };
             match Layout::of(&dir) {
                 Some(layout) => found.push(Found { layout, path, dir }),

@@ -10,6 +10,9 @@ use crate::spool::Spool;
 use crate::volume::{Directory, Empty, LoneFile, Overlay, Subtree, Volume};
 use crate::{Error, ErrorKind, FileKind, Metadata, compression, limits, path};
 
+/// Parts in all the link targets of one look-up. Forty links of the greatest length would make each a slow one.
+const MAX_LINK_PARTS: usize = 1024;
+
 /// A read-only file tree, cheap to clone.
 ///
 /// Paths are absolute, as the machine sees them. Absolute links start again at the tree's root, and `..` stops there.
@@ -166,6 +169,7 @@ impl Tree {
         let mut pending: Vec<Cow<'_, str>> = path::parts(path).rev().map(Cow::Borrowed).collect();
         let mut clean = String::with_capacity(path.len());
         let mut hops = 0;
+        let mut link_parts = 0;
         while let Some(part) = pending.pop() {
             if part == ".." {
                 path::pop(&mut clean);
@@ -179,6 +183,10 @@ impl Tree {
                     let target = self.volume.read_link(&clean)?;
                     if target.is_empty() {
                         return Err(ErrorKind::NotFound);
+                    }
+                    link_parts += path::parts(&target).count();
+                    if link_parts > MAX_LINK_PARTS {
+                        return Err(ErrorKind::LinkLoop);
                     }
                     if target.starts_with('/') {
                         clean.clear();

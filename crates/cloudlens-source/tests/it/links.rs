@@ -33,11 +33,13 @@ fn a_chain_of_links_is_followed_up_to_the_limit() {
     for hop in 1..=limits::LINK_HOPS + 1 {
         symlink((hop - 1).to_string(), root.path().join(hop.to_string())).unwrap();
     }
+    symlink(format!("{}0", "../".repeat(1024)), root.path().join("winding")).unwrap();
     symlink("loop", root.path().join("loop")).unwrap();
     let tree = Tree::directory(root.path());
 
     assert_eq!(tree.read(&format!("/{}", limits::LINK_HOPS)).unwrap(), b"end");
     assert_eq!(tree.read(&format!("/{}", limits::LINK_HOPS + 1)).unwrap_err().kind, ErrorKind::LinkLoop);
+    assert_eq!(tree.read("/winding").unwrap_err().kind, ErrorKind::LinkLoop);
     assert_eq!(tree.list("/loop/below").unwrap_err().kind, ErrorKind::LinkLoop);
 }
 
