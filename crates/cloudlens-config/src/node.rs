@@ -209,7 +209,7 @@ impl Node {
         }
     }
 
-    /// Whether a template put [`UNKNOWN`](crate::UNKNOWN) anywhere in this value.
+    /// Whether [`UNKNOWN`](crate::UNKNOWN) stands anywhere in this value.
     pub fn has_unknown(&self) -> bool {
         match &self.value {
             Value::String(text) => template::holds_unknown(text),

@@ -41,6 +41,9 @@ pub(crate) fn lost(loser: &Node, winner: &Node) -> Option<Node> {
     let value = match (&loser.value, &winner.value) {
         (Value::List(items), Value::List(kept)) => Value::List(lost_items(items, kept)),
         (Value::Map(entries), Value::Map(kept)) => Value::Map(lost_entries(entries, kept)),
+        // Many options take one item or a list of them.
+        (_, Value::List(kept)) if kept.iter().any(|item| item.same_value(loser)) => return None,
+        (Value::List(items), _) if items.iter().all(|item| item.same_value(winner)) => return None,
         _ if loser.same_value(winner) => return None,
         (value, _) => value.clone(),
     };

@@ -46,8 +46,6 @@ pub enum Unrecognised {
     ByteOrderMark,
     /// The text is UTF-16.
     Utf16,
-    /// The text is not UTF-8.
-    NotUtf8,
     /// The header is nearly right, as `# cloud-config` is.
     MisspelledHeader,
     /// A comment, `---` or other text precedes the header.
@@ -84,6 +82,8 @@ pub enum Invalid {
     Jsonp,
     /// The template has an error.
     Jinja,
+    /// It is not UTF-8, or no longer is once cloud-init has taken it out of a MIME message.
+    Encoding,
     /// It does not decompress.
     Gzip,
 }

@@ -2,6 +2,7 @@
 
 mod lines;
 mod name;
+mod nesting;
 mod variables;
 
 use std::io;
@@ -16,11 +17,12 @@ use crate::{Context, Invalid, Origin, Problem, ProblemKind, Unresolved, Unresolv
 use name::Name;
 use variables::{Absent, Variables};
 
-/// What a template prints in place of instance data that is not at hand.
+/// Stands for text that is not at hand, such as instance data that only the running machine has.
 pub const UNKNOWN: &str = "‹unknown›";
 /// What cloud-init prints before the name of an undefined variable.
 const MISSING: &str = "CI_MISSING_JINJA_VAR/";
 const MAX_NAMES: usize = 1000;
+const RECURSION_LIMIT: usize = 50;
 const FUEL: u64 = 1_000_000;
 const MAX_OUTPUT: usize = 16 << 20;
 
@@ -52,6 +54,11 @@ struct Template<'a> {
 impl Template<'_> {
     fn render(&self, context: &Context, notes: &mut Notes) -> Option<String> {
         let partial = context.partial || context.instance_data.is_none();
+        if nesting::is_too_deep(self.source) {
+            let cause = "the template is too intricate to render here, or has a tag that is never closed";
+            notes.unresolved.push(Unresolved::new(UnresolvedKind::Template, self.place.start(), cause));
+            return None;
+        }
         let environment = environment(partial);
         let compiled =
             environment.template_from_str(self.source).map_err(|error| self.note_error(&error, notes)).ok()?;
@@ -67,6 +74,11 @@ impl Template<'_> {
         if let Some(name) = variables.dereferenced() {
             let cause = format!("the template looks inside `{name}`, which the instance data does not have");
             notes.problems.push(Problem::new(Invalid::Jinja, self.origin_of(&name), &cause, NAME_REMEDY));
+            return None;
+        }
+        if let Some(name) = variables.absent.iter().find(|name| result.is_err() && self.is_subtracted(name)) {
+            let (cause, remedy) = ("jinja reads the `-` in this name as a subtraction", "write `_` in its place");
+            notes.problems.push(Problem::new(Invalid::Jinja, self.origin_of(name), cause, remedy));
             return None;
         }
         result.map_err(|error| self.note_error(&error, notes)).ok()?;
@@ -117,9 +129,10 @@ impl Template<'_> {
     fn note_error(&self, error: &Error, notes: &mut Notes) {
         let origin = self.place.origin(error.line().unwrap_or(1).saturating_sub(1), 0);
         let detail = error.detail().unwrap_or_default();
-        let shared =
-            ["end of input", "end of comment", "end of raw", "unknown statement", "unexpected `}`", "unexpected `.`"];
-        if error.kind() == ErrorKind::SyntaxError && shared.iter().any(|fault| detail.contains(fault)) {
+        let is_shared = SHARED_SYNTAX_ERRORS.iter().any(|fault| detail.contains(fault))
+            // Jinja2 allows names outside ASCII.
+            || (detail.contains("unexpected character") && self.source.is_ascii());
+        if error.kind() == ErrorKind::SyntaxError && is_shared {
             let remedy =
                 "close each `{{`, `{%` and `{#`, and wrap those that are not jinja in `{% raw %}` and `{% endraw %}`";
             notes.problems.push(Problem::new(Invalid::Jinja, origin, "the template has a syntax error", remedy));
@@ -133,18 +146,36 @@ impl Template<'_> {
         self.place.after(&self.source[..name.offset])
     }
 
+    /// Whether `name` is the tail of something like `ds.meta_data.local-hostname`.
+    fn is_subtracted(&self, name: &Name) -> bool {
+        let head = self.source[..name.offset].strip_suffix('-');
+        name.steps.len() == 1 && head.is_some_and(|head| head.ends_with(|c: char| c.is_ascii_alphanumeric()))
+    }
+
     fn is_in_statement(&self, name: &Name) -> bool {
         let before = &self.source[..name.offset];
         before.rfind("{%") > before.rfind("{{")
     }
 }
 
+const SHARED_SYNTAX_ERRORS: [&str; 7] = [
+    "end of input",
+    "end of comment",
+    "end of raw",
+    "unknown statement",
+    "unexpected `}`",
+    "unexpected `.`",
+    "unexpected identifier, expected end of variable",
+];
 const NAME_REMEDY: &str = "use a name that `cloud-init query --all` lists, or give it a `| default(...)`";
 
 fn environment<'a>(partial: bool) -> Environment<'a> {
     let mut environment = Environment::new();
     environment.set_syntax(SyntaxConfig::builder().trim_blocks(true).build().unwrap_or_default());
     environment.set_fuel(Some(FUEL));
+    environment.set_recursion_limit(RECURSION_LIMIT);
+    // A namespace can be made to hold itself, and printing it then overflows the stack.
+    environment.remove_global("namespace");
     environment.set_auto_escape_callback(|_| AutoEscape::None);
     environment.set_unknown_method_callback(move |state, value, method, arguments| match arguments {
         [key, ..] if partial && method == "get" && value.get_item(key)?.is_undefined() => Ok(UNKNOWN.into()),

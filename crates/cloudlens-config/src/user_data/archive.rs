@@ -50,6 +50,7 @@ impl Archive<'_> {
             filename: field("filename"),
             merge_type: field("Merge-Type").or_else(|| field("X-Merge-Type")),
             payload,
+            garbled: false,
             place: self.place_of(content),
             declared_at: self.origin(entry.get("type").unwrap_or(entry)),
         })

@@ -51,6 +51,11 @@ impl Form {
         prefix_decides.then(|| Self::from_prefix(payload)).flatten().or(declared)
     }
 
+    pub fn must_be_text(self) -> bool {
+        matches!(self, Self::Template | Self::Plain(PartKind::CloudConfig))
+            || matches!(self, Self::Plain(kind) if kind.is_executable())
+    }
+
     pub fn is_supported(self, context: &Context) -> bool {
         match self {
             Self::Template => context.since(18, 4),

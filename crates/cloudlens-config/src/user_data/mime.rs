@@ -3,7 +3,7 @@
 use super::RawPart;
 use super::cloud_config::Notes;
 use crate::origin::Place;
-use crate::{Problem, Unrecognised, Unresolved, UnresolvedKind, encoding};
+use crate::{Problem, UNKNOWN, Unrecognised, Unresolved, UnresolvedKind, encoding};
 
 const MAX_NESTING: usize = 32;
 
@@ -64,6 +64,7 @@ impl Splitter<'_> {
             filename: filename.or_else(|| content_type.params.get("name").cloned()).filter(|name| !name.is_empty()),
             content_type: well_formed.then_some(content_type.mimetype),
             merge_type: headers.exact("Merge-Type").or_else(|| headers.exact("X-Merge-Type")).map(String::from),
+            garbled: text.contains(|c| ('\u{80}'..='\u{ff}').contains(&c)),
             payload,
             place,
             declared_at,
@@ -93,27 +94,46 @@ fn decode(text: &str, transfer_encoding: Option<&str>, place: Place) -> (Vec<u8>
     match transfer_encoding.map(str::to_lowercase).as_deref() {
         Some("base64") => (encoding::from_base64(&[&raw[..], b"=="].concat()).unwrap_or(raw), place.decoded()),
         Some("quoted-printable") => {
-            let lines = text.split_inclusive('\n').flat_map(|line| {
-                let content = line.trim_end_matches(['\r', '\n']);
-                let (content, ending) =
-                    content.strip_suffix('=').map_or((content, &line[content.len()..]), |soft| (soft, ""));
-                let decoded = quoted_printable::decode(content, quoted_printable::ParseMode::Robust);
-                decoded.unwrap_or_else(|_| content.into()).into_iter().chain(ending.bytes())
-            });
-            (lines.collect(), if text.lines().any(|line| line.ends_with('=')) { place.decoded() } else { place })
+            let joins_lines = text.lines().any(|line| line.ends_with('='));
+            (from_quoted_printable(&raw), if joins_lines { place.decoded() } else { place })
         }
         _ => (raw, place),
     }
 }
 
+/// Unlike the standard, Python keeps trailing spaces and line endings as they are.
+fn from_quoted_printable(mut rest: &[u8]) -> Vec<u8> {
+    let digit = |byte: &u8| char::from(*byte).to_digit(16).unwrap_or(0) as u8;
+    let mut bytes = Vec::with_capacity(rest.len());
+    loop {
+        rest = match rest {
+            [] | [b'='] => return bytes,
+            [b'=', b'\n', tail @ ..] | [b'=', b'\r', b'\n', tail @ ..] => tail,
+            [b'=', high, low, tail @ ..] if high.is_ascii_hexdigit() && low.is_ascii_hexdigit() => {
+                bytes.push(digit(high) * 16 + digit(low));
+                tail
+            }
+            [byte, tail @ ..] => {
+                bytes.push(*byte);
+                tail
+            }
+        };
+    }
+}
+
 /// Python hands over a body that is not ASCII as Latin-1, with `\u` escapes for the rest.
 fn raw_unicode_escape(text: &str) -> Vec<u8> {
-    let mut bytes = Vec::with_capacity(text.len());
-    for code in text.chars().map(u32::from) {
-        match u8::try_from(code) {
-            Ok(byte) => bytes.push(byte),
-            Err(_) if code <= 0xffff => bytes.extend(format!("\\u{code:04x}").bytes()),
-            Err(_) => bytes.extend(format!("\\U{code:08x}").bytes()),
+    // user-data.txt.i has this in place of each byte outside ASCII.
+    const ERASED: char = char::REPLACEMENT_CHARACTER;
+    let after_mark = text.strip_prefix("\u{fffd}\u{fffd}\u{fffd}").filter(|rest| rest.starts_with('#'));
+    let mut bytes = Vec::from(if after_mark.is_some() { "\u{feff}" } else { "" });
+    for letter in after_mark.unwrap_or(text).chars() {
+        match u32::from(letter) {
+            _ if letter == ERASED && bytes.ends_with(UNKNOWN.as_bytes()) => {}
+            _ if letter == ERASED => bytes.extend(UNKNOWN.bytes()),
+            code @ ..=0xff => bytes.push(code as u8),
+            code @ ..=0xffff => bytes.extend(format!("\\u{code:04x}").bytes()),
+            code => bytes.extend(format!("\\U{code:08x}").bytes()),
         }
     }
     bytes

@@ -3,6 +3,7 @@
 mod archive;
 pub(crate) mod cloud_config;
 mod form;
+mod handlers;
 mod jsonp;
 mod mime;
 mod near_miss;
@@ -35,7 +36,8 @@ pub struct UserData {
 impl UserData {
     /// Reads user-data in any of its forms. `path` only labels the origins.
     ///
-    /// The user-data.txt.i that a machine stores is itself user-data, with its includes resolved.
+    /// The user-data.txt.i that a machine stores is itself user-data, with its includes resolved. cloud-init
+    /// erases characters outside ASCII from that file, and they are read as [`UNKNOWN`](crate::UNKNOWN).
     pub fn read(bytes: &[u8], path: &str, context: &Context) -> Self {
         reader::read(bytes, &Place::file(path), context)
     }
@@ -58,9 +60,9 @@ pub struct Part {
 }
 
 impl Part {
-    /// Whether a template put [`UNKNOWN`](crate::UNKNOWN) in the payload.
+    /// Whether the payload holds [`UNKNOWN`](crate::UNKNOWN).
     pub fn has_unknown(&self) -> bool {
-        self.template && crate::template::holds_unknown(&String::from_utf8_lossy(&self.payload))
+        crate::template::holds_unknown(&String::from_utf8_lossy(&self.payload))
     }
 }
 
@@ -112,10 +114,20 @@ struct RawPart {
     place: Place,
     /// Where the type is declared.
     declared_at: Origin,
+    /// Whether taking it out of a MIME message turned its text into Latin-1.
+    garbled: bool,
 }
 
 impl RawPart {
     fn untyped(payload: Vec<u8>, place: Place) -> Self {
-        Self { content_type: None, filename: None, merge_type: None, payload, declared_at: place.start(), place }
+        Self {
+            content_type: None,
+            filename: None,
+            merge_type: None,
+            payload,
+            declared_at: place.start(),
+            place,
+            garbled: false,
+        }
     }
 }

@@ -5,6 +5,9 @@ use super::{PartKind, mime, salvage};
 use crate::origin::Place;
 use crate::{Problem, Unrecognised, encoding, lint};
 
+/// What some releases write to user-data.txt or vendor-data.txt when there was none.
+const STORED_NOTHING: &str = "None";
+
 pub(super) struct NearMiss {
     pub problem: Problem,
     /// The text with this one fault mended.
@@ -29,7 +32,7 @@ pub(super) fn diagnose(payload: &[u8], place: &Place) -> Option<NearMiss> {
         let problem =
             Problem::new(Unrecognised::ByteOrderMark, place.start(), cause, "save the file as UTF-8 without a BOM");
         has_content(rest).then(|| NearMiss { problem, mended: Some((rest.into(), place.clone())), form: None })?
-    } else if has_content(&text) {
+    } else if has_content(&text) && text != STORED_NOTHING {
         base64(payload, place)
             .or_else(|| broken_mime(&text, place))
             .or_else(|| header(&text, place))

@@ -4,9 +4,12 @@ use crate::merge::merge_layers;
 use crate::origin::Place;
 use crate::{Node, yaml};
 
+const MAX_BYTES: usize = 1 << 20;
+const MAX_TOP_LEVEL_KEYS: usize = 500;
+
 /// The config that can be read once tabs are expanded and broken lines are left out.
 pub(super) fn config(payload: &[u8], place: &Place) -> Node {
-    let text = String::from_utf8_lossy(payload).replace('\u{a0}', " ");
+    let text = String::from_utf8_lossy(&payload[..payload.len().min(MAX_BYTES)]).replace('\u{a0}', " ");
     let text = text.replace(|c: char| c.is_control() && !matches!(c, '\t' | '\n'), "");
     // A tab may have stood for any usual width.
     let widths: &[usize] = if text.contains('\t') { &[2, 4, 8] } else { &[2] };
@@ -26,7 +29,7 @@ fn by_top_level_key(text: &str, place: &Place) -> Node {
     let opens_block = |line: &str| line.starts_with(|c: char| c.is_alphanumeric()) || line.starts_with("---");
     let mut first = 0;
     let mut blocks = Vec::new();
-    for block in lines.chunk_by(|_, next| !opens_block(next)) {
+    for block in lines.chunk_by(|_, next| !opens_block(next)).take(MAX_TOP_LEVEL_KEYS) {
         blocks.extend(without_broken_lines(block.to_vec(), &place.shifted(first, 0)));
         first += block.len();
     }

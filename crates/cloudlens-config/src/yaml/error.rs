@@ -41,6 +41,7 @@ pub(super) enum Fault {
     OpenList,
     OpenMapping,
     ReservedStart,
+    Directive,
     BlockHeader,
     SecondDocument,
     UnknownAlias,
@@ -88,9 +89,12 @@ impl Fault {
                 "a backslash in double quotes starts an escape that YAML does not have",
                 "double the backslash, or use single quotes",
             ),
-            Self::OpenList => ("this `[` lacks a comma or its `]`", "close the list or, if it is text, quote it"),
+            Self::OpenList => {
+                ("this bracket lacks a comma or is never closed", "close the list or, if it is text, quote it")
+            }
             Self::OpenMapping => ("this `{` lacks a comma or its `}`", "close the mapping or, if it is text, quote it"),
             Self::ReservedStart => ("an unquoted value cannot start with this character", QUOTE),
+            Self::Directive => ("a `%{` template directive was never rendered", "render the file before supplying it"),
             Self::BlockHeader => ("text follows `|` or `>` on the same line", "move it to the next line, or quote it"),
             Self::SecondDocument => ("a second YAML document starts here", "remove the `---` or `...` between them"),
             Self::UnknownAlias => ("`*` refers to an anchor that is not defined above", QUOTE),

@@ -6,12 +6,13 @@ use libyaml_safer::{Error, Event, EventData, Mark, Parser, ScalarStyle};
 
 use super::compose::{MAX_DEPTH, MAX_VALUES};
 use super::error::{Fault, YamlError};
+use super::explain::explain;
 use crate::encoding::MAX_BYTES;
 use crate::origin::Place;
 
 // Unicode noncharacters stand in for what libyaml would misread, and are changed back in each scalar.
 const HIDDEN_BANG: char = '\u{fdd0}';
-const HIDDEN_TAB: char = '\u{fdd1}';
+pub(super) const HIDDEN_TAB: char = '\u{fdd1}';
 const HIDDEN_BOM: char = '\u{fdd2}';
 
 /// Each repair costs another pass over the text.
@@ -25,7 +26,7 @@ pub(super) fn read(source: &[u8], place: &Place) -> Result<Vec<Event>, YamlError
             Ok(Err(Stop::Fault(fault, index))) => return Err(fault.at(place.after(text.before(index)))),
             Ok(Err(Stop::Libyaml(error))) if text.repair(&error) => {}
             Ok(Err(Stop::Libyaml(error))) => {
-                let (fault, index) = text.explain(&error);
+                let (fault, index) = explain(&text.text, &error);
                 return Err(fault.at(place.after(text.before(index))));
             }
             Err(_) => return Err(Fault::Syntax.at(place.start())),
@@ -181,55 +182,16 @@ impl Text {
             self.text.replace_range(at..=at, &HIDDEN_TAB.to_string());
             return true;
         }
-        let empty_value = self.from(at).strip_prefix(':').is_some_and(|rest| rest.starts_with([',', ']', '}']));
+        let empty_value =
+            self.from(at).strip_prefix(':').is_some_and(|rest| rest.starts_with([',', '[', ']', '{', '}']));
         if error.problem() == "found unexpected ':'" && empty_value {
             self.text.insert(at + 1, ' ');
             return true;
         }
         false
     }
-
-    fn explain(&self, error: &Error) -> (Fault, usize) {
-        let at = error.problem_mark().map_or(0, index);
-        let opening = error.context_mark().map_or(at, index);
-        let line_start = self.before(at).rfind('\n').map_or(0, |newline| newline + 1);
-        let (problem, context) = (error.problem(), error.context().unwrap_or_default());
-        let indentation = self.from(line_start).trim_start_matches(' ');
-        if indentation.starts_with(['\t', HIDDEN_TAB]) && !context.contains("quoted") {
-            return (Fault::Tab, self.text.len() - indentation.len());
-        }
-        let earlier_in_line = self.between(line_start, at);
-        match context {
-            _ if self.from(at).starts_with('\t') => (Fault::Tab, at),
-            _ if problem.starts_with("mapping values") || problem == "found unexpected ':'" => (Fault::Colon, at),
-            _ if problem.starts_with("block sequence entries") => (Fault::StrayDash, at),
-            _ if problem.contains("<document start>") && self.before(at).contains("\n...") => {
-                (Fault::SecondDocument, at)
-            }
-            _ if problem.contains("escape") || problem.contains("hexdecimal") => (Fault::Escape, at),
-            "while scanning a quoted scalar" => (Fault::OpenQuote, opening),
-            "while scanning a simple key" if self.from(opening).starts_with(HIDDEN_TAB) => (Fault::Tab, opening),
-            "while scanning a simple key" => (Fault::MissingColon, opening),
-            "while scanning a block scalar" => (Fault::BlockHeader, at),
-            "while scanning for the next token" => (Fault::ReservedStart, at),
-            "while scanning an alias" | "while scanning an anchor" | "while scanning a directive" => {
-                (Fault::ReservedStart, opening)
-            }
-            _ if context.contains("tag") || problem.contains("tag") => (Fault::Tag, opening),
-            "while parsing a flow sequence" => (Fault::OpenList, opening),
-            "while parsing a flow mapping" if self.from(opening).starts_with("{{") => (Fault::Braces, opening),
-            "while parsing a flow mapping" => (Fault::OpenMapping, opening),
-            _ if context.contains("node") => (Fault::Syntax, at),
-            _ if earlier_in_line.trim().is_empty() => (Fault::Indentation, at),
-            _ if earlier_in_line.trim_end().ends_with("}}") => {
-                (Fault::Braces, line_start + earlier_in_line.find("{{").unwrap_or(0))
-            }
-            _ if earlier_in_line.trim_end().ends_with(['"', '\'', ']', '}']) => (Fault::TextAfterValue, at),
-            _ => (Fault::Syntax, at),
-        }
-    }
 }
 
-fn index(mark: Mark) -> usize {
+pub(super) fn index(mark: Mark) -> usize {
     mark.index as usize
 }

@@ -3,6 +3,7 @@
 mod compose;
 mod error;
 mod events;
+mod explain;
 mod scalar;
 
 use crate::origin::Place;
