@@ -1,12 +1,12 @@
 //! Reads the records of `cloud-init.log` or of the console, and tells the two apart.
 
 use crate::assemble::{Assembler, Entry, When};
-use crate::grammar::banner::Clocks;
-use crate::grammar::frame::Head;
-use crate::grammar::message::Message;
+use crate::grammar::banner::{Action, Clocks};
+use crate::grammar::frame::{Head, stock_debug_message};
+use crate::grammar::message::{Fact, Message};
 use crate::grammar::prefix::Peeled;
 use crate::input::{Line, Tally};
-use crate::{DamageKind, Format, Level, Position};
+use crate::{DamageKind, Format, Level, Position, Stage};
 
 /// The ends of the messages that an excerpt usually stops at.
 const WHOLE_ENDINGS: [&str; 14] = [
@@ -52,6 +52,16 @@ impl LogText {
         }
     }
 
+    /// Counts a record that would change nothing else, and says whether it did. Most records take this way.
+    #[inline(always)]
+    pub(crate) fn pass_over(&mut self, line: Line<'_>) -> bool {
+        let passes = (line.ended & self.in_record & self.has_detail & self.has_levels)
+            && stock_debug_message(line.text.as_bytes())
+                .is_some_and(|message| self.assembler.pass_over(message, line.position));
+        self.records += u64::from(passes);
+        passes
+    }
+
     #[inline]
     pub(crate) fn head(&mut self, head: &Head<'_>, line: Line<'_>, tally: &mut Tally) {
         let text = head.message.trim_ascii_end();
@@ -91,7 +101,7 @@ impl LogText {
         self.in_record = false;
     }
 
-    #[inline]
+    #[inline(always)]
     fn record(&mut self, entry: &Entry<'_>, ended: bool, tally: &mut Tally) {
         let mut message = Message::parse(entry.text);
         if !ended && !WHOLE_ENDINGS.iter().any(|ending| entry.text.ends_with(ending)) {
@@ -137,11 +147,12 @@ impl LogText {
     }
 }
 
-/// Keeps of a cut line only what the cut cannot have changed.
+/// Keeps of a cut line only what the cut cannot have made wrong. An id or a path could be mistaken for another.
 fn salvage<'a>(message: Message<'a>, position: Position, tally: &mut Tally) -> Message<'a> {
     tally.note(DamageKind::CutLine, position);
     match message {
-        Message::Banner(_) | Message::Event(_) | Message::Write(_) => message,
+        Message::Banner(banner) if banner.action == Action::Stage(Stage::InitLocal) => message,
+        Message::Event(_) | Message::Module(..) | Message::Write(_) | Message::Fact(Fact::Cache(..)) => message,
         _ => Message::Noise,
     }
 }

@@ -84,17 +84,27 @@ struct Readings {
     dump: Dump,
     /// The line comes out of a JSON string.
     unwrapped: bool,
+    /// A log has been found inside JSON, so the rest of that JSON is no stray text.
+    in_wrapper: bool,
 }
 
 impl Readings {
-    #[inline]
+    #[inline(always)]
     fn line(&mut self, line: Line<'_>, tally: &mut Tally) {
+        if !self.log.pass_over(line) {
+            self.telling_line(line, tally);
+        }
+    }
+
+    #[inline(never)]
+    fn telling_line(&mut self, line: Line<'_>, tally: &mut Tally) {
         match stock(line.text) {
             Some(head) if unglue(line.text, &head).is_none() => self.log.head(&head, line, tally),
             _ => self.unusual_line(line, tally),
         }
     }
 
+    #[inline(never)]
     fn unusual_line(&mut self, line: Line<'_>, tally: &mut Tally) {
         if !self.unwrapped && json::may_be_json(line.text.as_bytes()) && self.unwrap_json(line, tally) {
             return;
@@ -142,6 +152,9 @@ impl Readings {
             self.log.interrupt();
             return true;
         }
+        if self.in_wrapper && !self.unwrapped && text.starts_with(['"', '{', '}', '[', ']']) {
+            return true;
+        }
         // A warning can quote JSON, so both get the line.
         self.dump.line(text, position) | self.log.text(peeled, line, tally)
     }
@@ -158,6 +171,7 @@ impl Readings {
         }
         self.unwrapped = false;
         if found {
+            self.in_wrapper = true;
             tally.note(DamageKind::WrappedInJson, line.position);
             self.log.interrupt();
         }

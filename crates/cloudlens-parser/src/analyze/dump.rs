@@ -51,7 +51,7 @@ impl Dump {
 fn event_in(object: &Value) -> Option<EventLine<'_>> {
     let name = EventName::parse(object["name"].as_str()?);
     let description = object["description"].as_str().unwrap_or_default();
-    let result = object["result"].as_str().and_then(|text| Some(event::result(text).ok()?.1));
+    let result = object["result"].as_str().and_then(event::result);
     match object["event_type"].as_str()? {
         "start" => Some(EventLine::start(name, description)),
         "finish" => Some(EventLine::finish(name, result, description)),

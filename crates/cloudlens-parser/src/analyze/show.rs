@@ -30,7 +30,7 @@ pub(crate) struct Show {
 impl Show {
     pub(crate) fn new_record(&mut self) {
         self.start_waiting(self.latest);
-        self.base += self.latest.take().unwrap_or_default();
+        self.base = self.latest.take().and_then(|latest| self.base.checked_add(&latest)).unwrap_or(self.base);
     }
 
     /// Reads a line, and says whether it is one of `show`.

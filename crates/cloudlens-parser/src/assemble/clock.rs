@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use chrono::{NaiveDateTime, TimeDelta};
+use chrono::{NaiveDateTime, TimeDelta, Timelike};
 
 use super::calendar::moved;
 use crate::grammar::banner::{CLOCK_SLACK, Clocks};
@@ -23,7 +23,7 @@ pub(super) struct Moment {
 impl Moment {
     pub(super) fn until(self, end: Option<Self>) -> Option<Duration> {
         let end = end?;
-        Some(((end.logged - self.logged) - (end.skew - self.skew)).to_std().unwrap_or_default())
+        Some((between(self.logged, end.logged) - (end.skew - self.skew)).to_std().unwrap_or_default())
     }
 }
 
@@ -50,7 +50,7 @@ impl Clock {
     /// Moves on to the time of a record. `vouched` says that the record brings its own uptime.
     pub(super) fn tick(&mut self, time: NaiveDateTime, position: Position, vouched: bool, boot: &mut Boot) -> Moment {
         if let Some(last) = self.now {
-            let length = time - last.logged;
+            let length = between(last.logged, time);
             if length < BACKWARD_SLACK || (length > LONGEST_SILENCE && !vouched) {
                 self.step(length, position, boot);
             } else if self.longest.is_none_or(|longest| length > longest.length) {
@@ -105,6 +105,15 @@ impl Clock {
         self.skew = self.skew.checked_add(&size).unwrap_or(self.skew);
         boot.clock_jumps.push(ClockJump { position, seconds: size.as_seconds_f64() });
     }
+}
+
+/// Subtracts, without the calendar arithmetic that two times of one day do not need.
+#[inline]
+fn between(earlier: NaiveDateTime, later: NaiveDateTime) -> TimeDelta {
+    let nanos = |time: NaiveDateTime| {
+        i64::from(time.num_seconds_from_midnight()) * 1_000_000_000 + i64::from(time.nanosecond())
+    };
+    if earlier.date() == later.date() { TimeDelta::nanoseconds(nanos(later) - nanos(earlier)) } else { later - earlier }
 }
 
 /// Takes a step out of everything that lasted through the silence in which it happened.

@@ -77,6 +77,14 @@ impl Session {
         }
     }
 
+    /// Whether `message` reports a read that is known already. Each stage reads the system config several times.
+    #[inline]
+    pub(super) fn repeats_read(&self, message: &[u8]) -> bool {
+        let names =
+            |read: &FileRead| message.strip_suffix(read.path.as_bytes()).is_some_and(|rest| rest.ends_with(b" from "));
+        message.starts_with(b"Read") && self.boot.reads.iter().rev().any(names)
+    }
+
     pub(super) fn user_data_stored(&mut self, write: WriteLine<'_>, position: Position, strings: &mut Interner) {
         let writes = &mut self.boot.writes;
         if writes.len() < MAX_FILES && !writes.iter().any(|known| &*known.path == write.path) {

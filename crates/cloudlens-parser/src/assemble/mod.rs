@@ -19,7 +19,7 @@ use self::report::Report;
 use self::session::{Opening, Session};
 use crate::grammar::banner::{Action, BannerLine, Clocks};
 use crate::grammar::event::{EventLine, Finish, Root};
-use crate::grammar::message::{Message, ModuleStep};
+use crate::grammar::message::{Message, ModuleStep, is_noise};
 use crate::text::Interner;
 use crate::{Boot, Level, ManualKind, ManualRun, Outcome, Position, Stage};
 
@@ -69,6 +69,16 @@ impl Assembler {
             let time = entry.when.stamp().map(|stamp| self.calendar.resolve(stamp).time);
             self.report = Some(Report::new(level, entry.text, position, time));
         }
+    }
+
+    /// Takes in a debug record if it says nothing new, and says whether it did.
+    #[inline(always)]
+    pub(crate) fn pass_over(&mut self, message: &[u8], position: Position) -> bool {
+        let session = self.aside.as_mut().map(|aside| &mut aside.session).or(self.boot.as_mut());
+        session
+            .filter(|session| self.report.is_none() && (is_noise(message) || session.repeats_read(message)))
+            .map(|session| session.extend_to(position))
+            .is_some()
     }
 
     /// Takes in a later line of the last record.
@@ -133,10 +143,7 @@ impl Assembler {
     fn ordinary(&mut self, message: &Message<'_>, entry: &Entry<'_>) {
         let position = entry.position;
         let (session, strings) = self.session(position);
-        // Some platforms log a few reads before the next boot's banner.
-        if session.last_stage().is_none_or(|stage| !stage.finished) {
-            session.boot.last = position;
-        }
+        session.extend_to(position);
         match *message {
             Message::Fact(fact) => session.learn(fact, position, strings),
             Message::Write(write) => session.write(write, position, strings),
@@ -169,8 +176,7 @@ impl Assembler {
         let (session, strings) = self.session(position);
         let is_final_message = banner.action == Action::Finished;
         // Bare banners come from the console, where nothing else marks the end of a stage.
-        let is_bare = entry.level.is_none() && !session.module_loop.is_running();
-        if let Some(stage) = session.running_stage().filter(|_| is_bare && opened.is_some()) {
+        if let Some(stage) = session.running_stage().filter(|_| entry.level.is_none() && opened.is_some()) {
             session.close_stage(stage, Finish::default(), session::At { moment: None, ..at });
         }
         if let Some(stage) = opened {
@@ -180,7 +186,7 @@ impl Assembler {
         if let Some(description) = banner.datasource {
             session.default_datasource(description, position, strings);
         }
-        if is_final_message && is_bare {
+        if is_final_message && !session.module_loop.is_running() {
             session.close_stage(Stage::ModulesFinal, Finish::default(), at);
         }
     }
@@ -259,7 +265,7 @@ impl Assembler {
         let at = self.tick(entry.when, entry.position);
         let session = self.session(entry.position).0;
         session.end_module(Some(at), Outcome::Ran);
-        if let Some(stage) = session.last_stage().map(|run| run.stage) {
+        if let Some(stage) = session.last_stage().map(|run| run.stage).filter(|_| !session.stage_closed) {
             session.close_stage(stage, finish, at);
         }
         self.close_aside_of(ManualKind::Single);

@@ -1,13 +1,15 @@
 //! One boot or manual run while it is being read: its stages and events.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
+
+use foldhash::HashMap;
 
 use super::clock::{Clock, Moment};
 use super::modules::ModuleLoop;
 use crate::grammar::banner::{BannerLine, CLOCK_SLACK};
 use crate::grammar::event::{EventLine, Finish};
+use crate::grammar::frame::STOCK_PREFIX;
 use crate::grammar::message::cache;
 use crate::text::Interner;
 use crate::{Boot, Event, Outcome, Position, Release, Stage, StageRun};
@@ -44,6 +46,8 @@ pub(super) struct Session {
     pub(super) is_manual: bool,
     pub(super) release: Option<Release>,
     pub(super) clock: Clock,
+    /// The prefix that the clock was last set from, if it was of the stock length.
+    pub(super) last_prefix: Option<[u8; STOCK_PREFIX]>,
     pub(super) module_loop: ModuleLoop,
     /// The index in `boot.warnings` of each text.
     pub(super) warned: HashMap<Arc<str>, usize>,
@@ -69,6 +73,14 @@ impl Session {
     pub(super) fn is_blank(&self) -> bool {
         let boot = &self.boot;
         boot.stages.is_empty() && boot.modules.is_empty() && boot.instance_id.is_none() && boot.cache.is_none()
+    }
+
+    /// Counts a record as the session's, unless its stage is over: some platforms log before the next boot's banner.
+    #[inline]
+    pub(super) fn extend_to(&mut self, position: Position) {
+        if self.last_stage().is_none_or(|stage| !stage.finished) {
+            self.boot.last = position;
+        }
     }
 
     pub(super) fn last_stage(&self) -> Option<&StageRun> {
@@ -138,13 +150,13 @@ impl Session {
         let measured = self.stage_start.filter(|_| is_last).and_then(|start| start.until(end));
         let Some(run) = self.boot.stages.iter_mut().find(|run| run.stage == stage) else { return };
         let logged = finish.duration.or(run.duration);
-        // cloud-init's own figure includes the time before the banner, but a step of the clock cannot stretch it.
-        let stretched = |measured: &Duration| {
-            !jumped
-                && logged
-                    .is_some_and(|logged| measured.as_secs_f64() > logged.as_secs_f64() + CLOCK_SLACK.as_seconds_f64())
+        // cloud-init's own figure includes the time before the banner, but it is finer than syslog's whole seconds,
+        // and a step of the clock cannot stretch it.
+        let is_worse = |measured: &Duration, logged: Duration| {
+            measured.subsec_nanos() == 0 || measured.as_secs_f64() > logged.as_secs_f64() + CLOCK_SLACK.as_seconds_f64()
         };
-        run.duration = measured.filter(|measured| !stretched(measured)).or(logged);
+        run.duration =
+            measured.filter(|measured| jumped || logged.is_none_or(|logged| !is_worse(measured, logged))).or(logged);
         run.result = finish.result.or(run.result);
         run.finished = true;
     }

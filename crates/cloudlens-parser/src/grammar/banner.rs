@@ -66,9 +66,12 @@ pub(crate) fn banner(input: &str) -> IResult<&str, BannerLine<'_>> {
     let running = delimited(tag("running '"), map_opt(take_till1(|c| c == '\''), action), char('\''));
     let (input, action) = alt((running, value(Action::Finished, tag("finished")))).parse(input)?;
     let (input, time) = opt(preceded(tag(" at "), banner_time)).parse(input)?;
-    let (before, uptime) = input.rsplit_once(" Up ").unwrap_or((input, ""));
+    let (before, uptime) = input
+        .rsplit_once('U')
+        .and_then(|(before, rest)| Some((before, rest.strip_prefix("p ")?)))
+        .unwrap_or((input, ""));
     let uptime = terminated(seconds, char(' ')).parse(uptime).ok().map(|(_, uptime)| uptime);
-    let datasource = before.split_once(" Datasource ").and_then(|(_, name)| name.trim_end().strip_suffix('.'));
+    let datasource = before.strip_prefix(" +0000. Datasource ").and_then(|name| name.trim_end().strip_suffix('.'));
     Ok(("", BannerLine { version, action, clocks: Clocks { time, uptime }, datasource }))
 }
 

@@ -1,14 +1,7 @@
 use std::time::Duration;
 
-use nom::branch::alt;
-use nom::bytes::complete::tag;
-use nom::character::complete::{char, space0};
-use nom::combinator::value;
-use nom::sequence::delimited;
-use nom::{IResult, Parser};
-
 use super::time::seconds;
-use crate::text::split_at_byte;
+use crate::text::{find_byte, split_at_byte};
 use crate::{EventResult, Frequency, Stage};
 
 /// The name of an event, such as `init-network/config-ssh`.
@@ -46,7 +39,7 @@ impl<'a> EventName<'a> {
 
     /// The module that the event runs, as its list spells it.
     pub(crate) fn module(self) -> Option<&'a str> {
-        self.path.strip_prefix("config-").filter(|name| !name.as_bytes().contains(&b'/'))
+        self.path.strip_prefix("config-").filter(|name| find_byte(name.as_bytes(), b'/').is_none())
     }
 }
 
@@ -90,22 +83,21 @@ pub(crate) fn start(input: &str) -> Option<EventLine<'_>> {
 /// Reads what follows `finish: `: `init-local/check-cache: SUCCESS: no cache found`.
 pub(crate) fn finish(input: &str) -> Option<EventLine<'_>> {
     let (name, input) = name(input)?;
-    let (message, result) = delimited(space0, result, (char(':'), space0)).parse(input).ok()?;
-    Some(EventLine::finish(name, Some(result), message))
+    let (word, message) = split_at_byte(input, b':')?;
+    Some(EventLine::finish(name, Some(result(word.trim_ascii_start())?), message.trim_ascii_start()))
 }
 
-pub(crate) fn result(input: &str) -> IResult<&str, EventResult> {
-    alt((
-        value(EventResult::Success, tag("SUCCESS")),
-        value(EventResult::Fail, tag("FAIL")),
-        value(EventResult::Warn, tag("WARN")),
-    ))
-    .parse(input)
+pub(crate) fn result(word: &str) -> Option<EventResult> {
+    match word {
+        "SUCCESS" => Some(EventResult::Success),
+        "WARN" => Some(EventResult::Warn),
+        "FAIL" => Some(EventResult::Fail),
+        _ => None,
+    }
 }
 
 fn name(input: &str) -> Option<(EventName<'_>, &str)> {
-    let colon = memchr::memchr(b':', input.as_bytes())?;
-    Some((EventName::parse(&input[..colon]), &input[colon + 1..]))
+    split_at_byte(input, b':').map(|(name, rest)| (EventName::parse(name), rest))
 }
 
 /// The frequency at the end of `running config-ssh with frequency once-per-instance`.

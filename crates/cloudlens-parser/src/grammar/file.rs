@@ -5,7 +5,8 @@ use nom::character::complete::{alpha1, char, u64 as size};
 use nom::sequence::{delimited, preceded, terminated};
 use nom::{IResult, Parser};
 
-use crate::{FileWrite, Position, Release, text::Interner};
+use crate::text::{Interner, split_at_byte};
+use crate::{FileWrite, Position, Release};
 
 const SEED_FILES: [&str; 6] = ["user-data", "meta-data", "vendor-data", "network-config", "user_data", "/userdata"];
 
@@ -31,14 +32,18 @@ impl<'a> WriteLine<'a> {
     }
 
     pub(crate) fn is_module_semaphore(self) -> bool {
-        self.path.rsplit_once('/').is_some_and(|(folder, name)| folder.ends_with("/sem") && name.starts_with("config_"))
+        let slash = memchr::memrchr(b'/', self.path.as_bytes()).unwrap_or_default();
+        self.path[..slash].ends_with("/sem") && self.path[slash..].starts_with("/config_")
     }
 
     /// Whether it stores user-data, vendor-data or one of their parts.
     pub(crate) fn stores_user_data(self) -> bool {
         let is_copy =
             ["-data.txt", "-data2.txt", "cloud-config.txt", ".txt.i"].iter().any(|end| self.path.ends_with(end));
-        is_copy || self.path.contains("/scripts/") || self.path.contains("/boothooks/")
+        // Parts are stored executable and private, which is cheaper to test than their path.
+        is_copy
+            || (matches!(self.permissions, "700" | "448")
+                && ["/scripts/", "/boothooks/"].iter().any(|folder| self.path.contains(folder)))
     }
 
     pub(crate) fn keep(self, position: Position, release: Option<Release>, strings: &mut Interner) -> FileWrite {
@@ -69,14 +74,18 @@ fn details(input: &str) -> IResult<&str, (&str, &str, u64, &str)> {
     Ok((input, (open_mode, permissions, size, unit)))
 }
 
+/// Whether the report of a read may concern a seed file or system config, going by its last letters.
+#[inline(always)]
+pub(crate) fn may_name_config(report: &[u8]) -> bool {
+    matches!(report.last_chunk(), Some(b".cfg" | b"data" | b"nfig" | b"mpts"))
+}
+
 /// Reads `188 bytes from /boot/firmware/user-data`, if that is a seed file or system config.
 pub(crate) fn config_read(input: &str) -> Option<(&str, u64)> {
-    let is_config = input.ends_with(".cfg");
-    if !is_config && !is_seed(input) {
-        return None;
-    }
-    let (path, size) = size_from(input).ok()?;
-    (!is_config || path.starts_with("/etc/cloud/")).then_some((path, size))
+    let (size, rest) = split_at_byte(input, b' ')?;
+    let path = rest.strip_prefix("bytes from ")?;
+    let is_config = path.starts_with("/etc/cloud/") && path.ends_with(".cfg");
+    Some((path, size.parse().ok().filter(|_| is_config || is_seed(path))?))
 }
 
 /// Reads `http://host/user-data (200, 721b) after 1 attempts`, if that is a seed file.
@@ -86,10 +95,6 @@ pub(crate) fn seed_download(input: &str) -> Option<(&str, u64)> {
     Some((url, length.parse().ok()?))
 }
 
-fn size_from(input: &str) -> IResult<&str, u64> {
-    terminated(size, tag(" bytes from ")).parse(input)
-}
-
 fn is_seed(path: &str) -> bool {
-    path.ends_with(['a', 'g']) && SEED_FILES.iter().any(|name| path.ends_with(name))
+    SEED_FILES.iter().any(|name| path.ends_with(name))
 }

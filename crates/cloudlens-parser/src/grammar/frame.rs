@@ -5,13 +5,14 @@ use memchr::memchr_iter;
 use super::message::Message;
 use super::prefix::{Peeled, peel};
 use crate::Level;
-use crate::text::clip;
+use crate::text::{clip, find_byte};
 
 /// No prefix is longer than this, which bounds the search in a long line.
 const MAX_PREFIX: usize = 400;
 /// The length of `2024-05-01 10:00:00,123 - `.
-const STOCK_PREFIX: usize = 26;
+pub(crate) const STOCK_PREFIX: usize = 26;
 const BANNER: &str = "Cloud-init v. ";
+const BANNER_END: &str = " seconds.";
 
 /// The first line of a record.
 #[derive(Clone, Copy, Debug)]
@@ -36,17 +37,27 @@ pub(crate) enum Frame<'a> {
 }
 
 /// Reads `2024-05-01 10:00:00,123 - stages.py[DEBUG]: no cache found`, and no other shape.
-#[inline]
+#[inline(always)]
 pub(crate) fn stock(line: &str) -> Option<Head<'_>> {
     let bytes = line.as_bytes();
-    let start: &[u8; STOCK_PREFIX] = bytes.first_chunk()?;
-    if start[4] != b'-' || start[19] != b',' || &start[23..] != b" - " {
-        return None;
-    }
-    let bracket = STOCK_PREFIX + bytes[STOCK_PREFIX..].iter().position(|&byte| byte == b'[' || byte == b' ')?;
+    bytes.first_chunk().filter(|start| is_stock_prefix(start))?;
+    let bracket = STOCK_PREFIX + find_byte(&bytes[STOCK_PREFIX..], b'[')?;
     let (level, message) = level(&line[bracket..])?;
     let (prefix, source) = line[..bracket].split_at(STOCK_PREFIX);
     Some(Head { prefix, source: Some(source), level: Some(level), message, pasted: false })
+}
+
+/// The message of a debug record in the stock shape. It does less than [`stock`], for the records that are passed over.
+#[inline(always)]
+pub(crate) fn stock_debug_message(line: &[u8]) -> Option<&[u8]> {
+    let (start, rest) = line.split_first_chunk::<STOCK_PREFIX>()?;
+    let message = rest.get(find_byte(rest, b'[')?..)?.strip_prefix(b"[DEBUG]: ")?;
+    (is_stock_prefix(start) && !line.ends_with(BANNER_END.as_bytes())).then_some(message)
+}
+
+#[inline(always)]
+fn is_stock_prefix(start: &[u8; STOCK_PREFIX]) -> bool {
+    start[4] == b'-' && start[19] == b',' && start.ends_with(b" - ")
 }
 
 /// Frames a line of any shape.
@@ -64,20 +75,22 @@ pub(crate) fn frame(line: &str) -> Frame<'_> {
 /// Splits a line on which a boot's first banner follows a record that a power cut left unfinished.
 #[inline]
 pub(crate) fn unglue<'a>(line: &'a str, head: &Head<'_>) -> Option<&'a str> {
-    if !line.ends_with(" seconds.") || head.message.starts_with(BANNER) {
-        return None;
-    }
+    if line.ends_with(BANNER_END) && !head.message.starts_with(BANNER) { glued_banner(line) } else { None }
+}
+
+fn glued_banner(line: &str) -> Option<&str> {
     let banner = line.rfind(BANNER)?;
     let start = line[..banner].rfind(" - ")?.checked_sub(STOCK_PREFIX - 3)?;
     line.get(start..).filter(|rest| start > 0 && stock(rest).is_some())
 }
 
 /// Reads `[DEBUG]: `, and returns the message behind it.
-#[inline]
+#[inline(always)]
 fn level(input: &str) -> Option<(Level, &str)> {
-    if let Some(message) = input.strip_prefix("[DEBUG]: ") {
-        return Some((Level::Debug, message));
-    }
+    input.strip_prefix("[DEBUG]: ").map(|message| (Level::Debug, message)).or_else(|| any_level(input))
+}
+
+fn any_level(input: &str) -> Option<(Level, &str)> {
     let input = input.strip_prefix('[')?;
     let levels =
         [Level::Info, Level::Warning, Level::Debug, Level::Error, Level::Deprecated, Level::Critical, Level::Trace];

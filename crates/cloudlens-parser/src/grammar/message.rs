@@ -68,6 +68,9 @@ pub(crate) enum Fact<'a> {
 impl<'a> Message<'a> {
     /// Dispatches on the first byte, since most records are of no interest.
     pub(crate) fn parse(text: &'a str) -> Self {
+        if is_noise(text.as_bytes()) {
+            return Self::Noise;
+        }
         let known = match text.as_bytes().first() {
             Some(b'R') => starting_with_r(text),
             Some(b'A') => starting_with_a(text),
@@ -76,7 +79,7 @@ impl<'a> Message<'a> {
             Some(b'W') => text.strip_prefix("Writing to ").and_then(WriteLine::parse).map(Self::Write),
             Some(b's') => text.strip_prefix("start: ").and_then(event::start).map(Self::Event),
             Some(b'f') => text.strip_prefix("finish: ").and_then(event::finish).map(Self::Event),
-            Some(b'l') if text.starts_with("loaded blob") || text.starts_with("load_yaml") => Some(Self::Noise),
+
             _ => rare(text),
         };
         known.unwrap_or(Self::Other)
@@ -96,14 +99,43 @@ impl<'a> Message<'a> {
     }
 }
 
+/// Recognises, as cheaply as possible, the messages that make up most of a log and say nothing of use.
+#[inline(always)]
+pub(crate) fn is_noise(text: &[u8]) -> bool {
+    let starts = |start: &str| text.starts_with(start.as_bytes());
+    match text.first() {
+        Some(b'R') => {
+            starts("Reading from ")
+                || ((starts("Reading ") || starts("Read ")) && !file::may_name_config(text))
+                || starts("Restoring selinux mode")
+        }
+        // cloud-init rewrites its own state files many times in each boot, atomically or not.
+        Some(b'A') => {
+            starts("Attempting to load yaml")
+                || starts("Atomically writing to file /run/cloud-init/")
+                || starts("Atomically writing to file /var/lib/cloud/data/")
+                || starts("Added default handler ")
+        }
+        Some(b'C') => starts("Calling handler ") || starts("Creating symbolic link from '/run/cloud-init/"),
+        Some(b'F') => starts("Failed at attempted import"),
+        Some(b'L') => starts("Looking for modules "),
+        Some(b'S') => starts("Signal state "),
+        Some(b'U') => starts("Using distro class "),
+        Some(b'W') => {
+            starts("Writing to /run/cloud-init/")
+                || starts("Writing to /var/lib/cloud/instance/obj.pkl ")
+                || (starts("Writing to /var/lib/cloud/data/")
+                    && !starts("Writing to /var/lib/cloud/data/previous-hostname "))
+        }
+        Some(b'l') => starts("loaded blob") || starts("load_yaml"),
+        _ => false,
+    }
+}
+
 fn starting_with_r(text: &str) -> Option<Message<'_>> {
-    let read = |found: Option<_>| found.map_or(Message::Noise, |(path, size)| Message::Fact(Fact::Read(path, size)));
-    if let Some(rest) = text.strip_prefix("Read") {
-        return match rest.strip_prefix("ing ").or_else(|| rest.strip_prefix(' '))? {
-            rest if rest.starts_with("from http") => Some(read(file::seed_download(&rest["from ".len()..]))),
-            rest if rest.starts_with("from ") => Some(Message::Noise),
-            rest => rest.starts_with(|c: char| c.is_ascii_digit()).then(|| read(file::config_read(rest))),
-        };
+    if let Some(rest) = text.strip_prefix("Reading ").or_else(|| text.strip_prefix("Read ")) {
+        let read = rest.strip_prefix("from ").map_or_else(|| file::config_read(rest), file::seed_download);
+        return Some(read.map_or(Message::Noise, |(path, size)| Message::Fact(Fact::Read(path, size))));
     }
     if let Some(rest) = text.strip_prefix("Running ") {
         return running(rest);
@@ -111,9 +143,7 @@ fn starting_with_r(text: &str) -> Option<Message<'_>> {
     if text.starts_with("Ran ") && text.ends_with(" failures") {
         return Some(Message::StageOver(None));
     }
-    if text.starts_with("Restoring selinux mode") {
-        return Some(Message::Noise);
-    }
+
     let restored = text.strip_prefix("Restored fallback datasource from checked cache: ").map(Fact::Datasource);
     let signal = || Some(Fact::Signal(text.strip_prefix("Received signal ")?.split_once(" resulting in exit")?.0));
     restored.or_else(signal).map(Message::Fact)
@@ -147,13 +177,8 @@ fn running(text: &str) -> Option<Message<'_>> {
 }
 
 fn starting_with_a(text: &str) -> Option<Message<'_>> {
-    if text.starts_with("Attempting to load yaml") {
-        return Some(Message::Noise);
-    }
     if let Some(rest) = text.strip_prefix("Atomically writing to file ") {
-        // These are cloud-init's own state files, rewritten many times in each boot.
-        let own = rest.starts_with("/run/cloud-init/") || rest.starts_with("/var/lib/cloud/data/");
-        return if own { Some(Message::Noise) } else { WriteLine::parse(rest).map(Message::Write) };
+        return WriteLine::parse(rest).map(Message::Write);
     }
     let (source, _) = text.strip_prefix("Applying network configuration from ")?.split_once([' ', ':'])?;
     Some(Message::Fact(Fact::Network(NetworkDecision::Applied, Some(source))))
@@ -214,7 +239,7 @@ fn rare(text: &str) -> Option<Message<'_>> {
         b'm' if starts("manual cache clean ") => Fact::ManualCacheClean { by_marker: text.contains("from marker") },
         b'P' if starts("Python version change detected") => Fact::PythonPurge,
         b'p' => Fact::PreviousId(text.strip_prefix("previous iid found to be ")?),
-        b'L' if starts("Looking for modules ") => return Some(Message::Noise),
+
         b'L' if starts("Looking for ") => {
             Fact::DatasourceList(text.split_once("data source in: ")?.1.split_once(']')?.0)
         }
@@ -223,7 +248,7 @@ fn rare(text: &str) -> Option<Message<'_>> {
         b'U' if starts("Used fallback datasource") => Fact::Fallback,
         b'U' if starts("Unexpected error while running command") => return Some(Message::CommandFailed),
         b'F' if starts("Failed running ") => return Some(Message::CommandFailed),
-        b'F' if starts("Failed at attempted import") => return Some(Message::Noise),
+
         b'h' if starts("hotplug-hook called with") => return Some(Message::HotplugStart),
         b'E' if starts("Exiting hotplug handler") => return Some(Message::HotplugEnd),
         _ => return None,

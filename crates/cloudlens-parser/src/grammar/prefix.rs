@@ -52,7 +52,7 @@ pub(crate) fn peel(line: &str) -> Peeled<'_> {
 pub(crate) fn time_in(prefix: &str) -> Option<Timestamp> {
     let stock = prefix.strip_suffix(" - ").map(str::as_bytes).and_then(<[u8]>::last_chunk::<23>);
     let anywhere = || prefix.char_indices().find_map(|(at, _)| Some(timestamp(&prefix[at..]).ok()?.1));
-    stock.and_then(|text| stock_time(text)).map(Timestamp::full).or_else(|| peel(prefix).time).or_else(anywhere)
+    stock.and_then(stock_time).map(Timestamp::full).or_else(|| peel(prefix).time).or_else(anywhere)
 }
 
 /// Reads `10:00:00 `, `2024-05-01 10:00:00,123 - `, `[10:00:00] ` or `Wed 2024-05-01 10:00:00 UTC `.

@@ -32,17 +32,17 @@ impl Timestamp {
 }
 
 /// Reads exactly `2024-05-01 10:00:00,123` by position, which the stock format is common enough to deserve.
-pub(crate) fn stock_time(text: &[u8]) -> Option<NaiveDateTime> {
-    let text: &[u8; 23] = text.try_into().ok().filter(|text: &&[u8; 23]| text[19] == b',')?;
-    let number = |at: usize, length: usize| {
-        text[at..at + length].iter().try_fold(0, |sum, &byte| Some(sum * 10 + char::from(byte).to_digit(10)?))
-    };
-    NaiveDate::from_ymd_opt(number(0, 4)?.cast_signed(), number(5, 2)?, number(8, 2)?)?.and_hms_milli_opt(
-        number(11, 2)?,
-        number(14, 2)?,
-        number(17, 2)?,
-        number(20, 3)?,
-    )
+pub(crate) fn stock_time(text: &[u8; 23]) -> Option<NaiveDateTime> {
+    const LOWEST: &[u8; 23] = b"0000-00-00 00:00:00,000";
+    const SPAN: [u8; 23] = [9, 9, 9, 9, 0, 9, 9, 0, 9, 9, 0, 9, 9, 0, 9, 9, 0, 9, 9, 0, 9, 9, 9];
+    let digits: [u8; 23] = std::array::from_fn(|at| text[at].wrapping_sub(LOWEST[at]));
+    if digits.iter().zip(SPAN).fold(false, |wrong, (&digit, span)| wrong | (digit > span)) {
+        return None;
+    }
+    let digit = |at: usize| u32::from(digits[at]);
+    let pair = |at: usize| digit(at) * 10 + digit(at + 1);
+    let date = NaiveDate::from_ymd_opt((pair(0) * 100 + pair(2)).cast_signed(), pair(5), pair(8))?;
+    date.and_hms_milli_opt(pair(11), pair(14), pair(17), pair(20) * 10 + digit(22))
 }
 
 /// Reads any time that can stand before a record.

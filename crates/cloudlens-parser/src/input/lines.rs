@@ -1,6 +1,6 @@
 use std::io::{self, ErrorKind, Read};
 
-use memchr::{memchr, memchr_iter, memchr3, memrchr};
+use memchr::{memchr, memchr3_iter, memrchr};
 
 use super::utf16::{Endian, Utf16};
 use super::{Tally, clean, json};
@@ -11,6 +11,7 @@ const CHUNK: usize = 64 << 10;
 const MAX_LINE: usize = 1 << 20;
 /// A guest agent's reply holds a whole log in one line.
 const MAX_JSON_LINE: usize = 64 << 20;
+const ESCAPE: u8 = 0x1b;
 const SNIFFED: u64 = 256;
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
@@ -86,30 +87,37 @@ impl<S: FnMut(Line<'_>, &mut Tally)> Splitter<'_, S> {
         self.extend_partial(&bytes[last + 1..]);
     }
 
-    /// Checks a block at once, so that an undamaged line costs no more than finding its end.
+    /// Checks a block at once, and seeks damage in the same pass as newlines, so that a sound line costs little.
     fn whole_lines(&mut self, block: &[u8]) {
-        let clean = str::from_utf8(block).ok().filter(|_| memchr3(0, b'\r', 0x1b, block).is_none());
-        let mut start = 0;
-        for end in memchr_iter(b'\n', block) {
-            match clean {
-                Some(text) if block[start] != BYTE_ORDER_MARK[0] => {
-                    (self.sink)(Line { text: &text[start..end], position: self.position, ended: true }, self.tally);
-                }
-                _ => clean::mend(&block[start..end], self.position, true, self.tally, &mut self.sink),
+        let text = simdutf8::basic::from_utf8(block).ok();
+        let (mut start, mut sound) = (0, true);
+        for end in memchr3_iter(b'\n', 0, ESCAPE, block) {
+            if block[end] != b'\n' {
+                sound = false;
+                continue;
+            }
+            let line = text.and_then(|text| text.get(start..end));
+            match line.filter(|line| sound && !line.ends_with('\r') && !line.starts_with('\u{feff}')) {
+                Some(text) => (self.sink)(Line { text, position: self.position, ended: true }, self.tally),
+                None => clean::mend(&block[start..end], self.position, true, self.tally, &mut self.sink),
             }
             self.position.line = self.position.line.saturating_add(1);
-            start = end + 1;
+            (start, sound) = (end + 1, true);
         }
     }
 
     fn extend_partial(&mut self, bytes: &[u8]) {
-        // A run of NULs is kept as one, so that however long it is, the record behind it survives.
-        let mut pieces = bytes.split_inclusive(|&byte| byte == 0);
-        while let Some(piece) = pieces.find(|&piece| piece != [0] || self.partial.last() != Some(&0)) {
-            let limit = if json::may_be_json(&self.partial) { MAX_JSON_LINE } else { MAX_LINE };
-            let room = limit.saturating_sub(self.partial.len());
-            self.overlong |= piece.len() > room;
-            self.partial.extend_from_slice(&piece[..piece.len().min(room)]);
+        let mut rest = bytes;
+        while !rest.is_empty() {
+            let (piece, after) = rest.split_at(memchr(0, rest).map_or(rest.len(), |nul| nul + 1));
+            // A run of NULs is kept as one, so that however long it is, the record behind it survives.
+            if piece != [0] || self.partial.last() != Some(&0) {
+                let limit = if json::may_be_json(&self.partial) { MAX_JSON_LINE } else { MAX_LINE };
+                let room = limit.saturating_sub(self.partial.len());
+                self.overlong |= piece.len() > room;
+                self.partial.extend_from_slice(&piece[..piece.len().min(room)]);
+            }
+            rest = &after[after.iter().take_while(|&&byte| byte == 0).count()..];
         }
     }
 

@@ -1,0 +1,12 @@
+//! The parser, through its public interface.
+#![cfg(test)]
+
+mod analyze;
+mod boundaries;
+mod clock;
+mod damage;
+mod excerpts;
+mod output;
+mod properties;
+mod recordings;
+mod support;
