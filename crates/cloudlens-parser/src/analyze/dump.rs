@@ -17,6 +17,8 @@ pub(crate) struct Dump {
     pub(crate) records: u64,
     /// The lines so far of an indented object.
     object: Option<(Position, String)>,
+    /// `analyze` repeats the last event in place of a line that it cannot read.
+    last: Value,
 }
 
 impl Dump {
@@ -39,10 +41,11 @@ impl Dump {
         while let Some(start) = text.find('{') {
             let mut values = Deserializer::from_str(&text[start..]).into_iter::<Value>();
             let Some(Ok(value)) = values.next() else { return };
-            if let Some(event) = event_in(&value) {
+            if let Some(event) = event_in(&value).filter(|_| value != self.last) {
                 self.records += 1;
                 self.assembler.event(&event, time_in(&value).map_or(When::Unknown, When::At), position);
             }
+            self.last = value;
             text = &text[start + values.byte_offset()..];
         }
     }

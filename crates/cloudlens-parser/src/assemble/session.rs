@@ -9,7 +9,6 @@ use super::clock::{Clock, Moment};
 use super::modules::ModuleLoop;
 use crate::grammar::banner::{BannerLine, CLOCK_SLACK};
 use crate::grammar::event::{EventLine, Finish};
-use crate::grammar::frame::STOCK_PREFIX;
 use crate::grammar::message::cache;
 use crate::text::Interner;
 use crate::{Boot, Event, Outcome, Position, Release, Stage, StageRun};
@@ -46,8 +45,6 @@ pub(super) struct Session {
     pub(super) is_manual: bool,
     pub(super) release: Option<Release>,
     pub(super) clock: Clock,
-    /// The prefix that the clock was last set from, if it was of the stock length.
-    pub(super) last_prefix: Option<[u8; STOCK_PREFIX]>,
     pub(super) module_loop: ModuleLoop,
     /// The index in `boot.warnings` of each text.
     pub(super) warned: HashMap<Arc<str>, usize>,

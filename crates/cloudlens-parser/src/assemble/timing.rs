@@ -32,16 +32,6 @@ impl When<'_> {
 impl Assembler {
     /// Moves the current session on to a record.
     pub(super) fn tick(&mut self, when: When<'_>, position: Position) -> At {
-        let prefix = if let When::Prefix(prefix) = when { prefix.as_bytes().try_into().ok() } else { None };
-        let session = self.session(position).0;
-        // Most events fall in the same millisecond as the last.
-        if std::mem::replace(&mut session.last_prefix, prefix) == prefix
-            && prefix.is_some()
-            && session.clock.now.is_some()
-        {
-            session.boot.last = position;
-            return At { position, moment: session.clock.now };
-        }
         let mut stamp = when.stamp().map(|stamp| self.calendar.resolve(stamp));
         if let Some((stamp, before)) = stamp.as_mut().zip(self.current().and_then(time_of_zone_change)) {
             let offset = self.calendar.change_zone(stamp.time - before).unwrap_or_default();
@@ -58,7 +48,7 @@ impl Assembler {
         }
         let dated = stamp.map(|stamp| self.calendar.resolve(stamp)).or(clocks.time.map(Timestamp::full));
         let session = self.session(entry.position).0;
-        session.last_prefix = None;
+
         // Before its first banner, a session's times may lack their date and their zone.
         if let Some((undated, dated)) = undated.zip(dated).filter(|_| session.boot.version.is_none()) {
             session.clock.redate(dated.time - undated.time, &mut session.boot);

@@ -10,7 +10,7 @@ use crate::text::{clip, find_byte};
 /// No prefix is longer than this, which bounds the search in a long line.
 const MAX_PREFIX: usize = 400;
 /// The length of `2024-05-01 10:00:00,123 - `.
-pub(crate) const STOCK_PREFIX: usize = 26;
+const STOCK_PREFIX: usize = 26;
 const BANNER: &str = "Cloud-init v. ";
 const BANNER_END: &str = " seconds.";
 

@@ -1,6 +1,6 @@
 use std::io::{self, ErrorKind, Read};
 
-use memchr::{memchr, memchr3_iter, memrchr};
+use memchr::{memchr, memchr_iter, memchr3, memrchr};
 
 use super::utf16::{Endian, Utf16};
 use super::{Tally, clean, json};
@@ -87,22 +87,19 @@ impl<S: FnMut(Line<'_>, &mut Tally)> Splitter<'_, S> {
         self.extend_partial(&bytes[last + 1..]);
     }
 
-    /// Checks a block at once, and seeks damage in the same pass as newlines, so that a sound line costs little.
+    /// Checks a block at once, so that a sound line costs no more than finding its end.
     fn whole_lines(&mut self, block: &[u8]) {
-        let text = simdutf8::basic::from_utf8(block).ok();
-        let (mut start, mut sound) = (0, true);
-        for end in memchr3_iter(b'\n', 0, ESCAPE, block) {
-            if block[end] != b'\n' {
-                sound = false;
-                continue;
-            }
-            let line = text.and_then(|text| text.get(start..end));
-            match line.filter(|line| sound && !line.ends_with('\r') && !line.starts_with('\u{feff}')) {
-                Some(text) => (self.sink)(Line { text, position: self.position, ended: true }, self.tally),
-                None => clean::mend(&block[start..end], self.position, true, self.tally, &mut self.sink),
+        let sound = simdutf8::basic::from_utf8(block).ok().filter(|_| memchr3(0, b'\r', ESCAPE, block).is_none());
+        let mut start = 0;
+        for end in memchr_iter(b'\n', block) {
+            match sound {
+                Some(text) if block[start] != BYTE_ORDER_MARK[0] => {
+                    (self.sink)(Line { text: &text[start..end], position: self.position, ended: true }, self.tally);
+                }
+                _ => clean::mend(&block[start..end], self.position, true, self.tally, &mut self.sink),
             }
             self.position.line = self.position.line.saturating_add(1);
-            (start, sound) = (end + 1, true);
+            start = end + 1;
         }
     }
 

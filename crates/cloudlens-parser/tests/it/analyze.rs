@@ -88,12 +88,13 @@ fn a_transcript_is_read_as_its_most_telling_part() {
 }
 
 #[test]
-fn dump_is_read_indented_compact_or_cut() {
+fn dump_is_read_indented_compact_or_cut_and_without_its_repeats() {
     let start = |name, time| json!({"description": "", "event_type": "start", "name": name, "timestamp": time});
     let finish = |name, description, time| json!({"description": description, "event_type": "finish", "name": name, "result": "SUCCESS", "timestamp": time});
     let events = json!([
         start("init-local", 1714557600.0),
         start("init-local/config-ssh", 1714557600.25),
+        finish("init-local/config-ssh", "config-ssh previously ran", 1714557600.5),
         finish("init-local/config-ssh", "config-ssh previously ran", 1714557600.5),
         finish("init-local", "searching for local datasources", 1714557601.0),
     ]);
