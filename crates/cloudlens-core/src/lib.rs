@@ -1,1 +1,40 @@
-//! Verdicts, causes, prediction and fixes for a cloud-init machine.
+//! Says what cloud-init did on a machine, which skips lost something, why, and how to mend it.
+//!
+//! Open a source with `cloudlens-input`, and ask an [`Analysis`] about it. Nothing here prints, writes or reads the
+//! clock, and every answer has had its secrets redacted.
+//!
+//! ```
+//! use cloudlens_core::{Analysis, Options};
+//! use cloudlens_input::Input;
+//!
+//! let user_data = "#cloud-config\nrun_cmd:\n- touch /srv/ready\n";
+//! let input = Input::from_reader("user-data", user_data.as_bytes(), &Default::default())?;
+//! let analysis = Analysis::new(input, &Options::default())?;
+//!
+//! assert_eq!(analysis.check().findings[0].rule, "key-unknown");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod analysis;
+mod case;
+mod catalogue;
+mod effects;
+mod error;
+mod fix;
+mod machine;
+mod mistakes;
+mod next_boot;
+mod options;
+mod redact;
+pub mod report;
+mod rules;
+mod script_output;
+mod seed;
+mod verdict;
+mod words;
+
+pub use analysis::{Analysis, LogLevel, LogText};
+pub use error::Error;
+pub use options::{FixOptions, GivenFile, Options, WhatIf};
+pub use rules::rules;
+pub use words::printable;

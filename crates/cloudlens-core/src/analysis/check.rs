@@ -1,0 +1,156 @@
+//! Sums a machine up: its state in a word and a sentence, and what the source cannot tell.
+
+use cloudlens_input::Kind;
+
+use crate::case::Case;
+use crate::machine::Machine;
+use crate::report::{Check, Confidence, Finding, Gap, Health, Intent, MachineSummary, Severity};
+use crate::verdict::Judged;
+use crate::words;
+
+pub(super) fn needs_fix(findings: &[Finding]) -> bool {
+    findings.iter().any(|finding| finding.severity > Severity::Note)
+}
+
+pub(super) fn build(case: &Case, findings: Vec<Finding>) -> Check {
+    let (machine, items) = (&case.machine, case.judgement.listed());
+    let gaps = gaps(machine);
+    let (health, headline) = match findings.first().filter(|_| needs_fix(&findings)) {
+        Some(worst) => {
+            (Health::Problems, loss_headline(&items, &findings).unwrap_or_else(|| capitalised(&worst.title)))
+        }
+        None => quiet_headline(case, &items, &gaps),
+    };
+    let items = items.into_iter().map(|judged| judged.item.clone()).collect();
+    Check { health, headline, machine: summary(machine), items, findings, gaps, fix: None }
+}
+
+fn capitalised(title: &str) -> String {
+    let starts_with_name = title
+        .split(' ')
+        .next()
+        .is_some_and(|word| word.contains(['_', '-', '=']) || crate::catalogue::module(word).is_some());
+    let mut letters = title.chars();
+    let first = letters.next().map(|first| if starts_with_name { first } else { first.to_ascii_uppercase() });
+    words::sentence(&first.into_iter().chain(letters).collect::<String>())
+}
+
+fn loss_headline(items: &[&Judged], findings: &[Finding]) -> Option<String> {
+    // An item whose rule is being ignored is not news.
+    let is_reported = |judged: &&&Judged| {
+        findings
+            .iter()
+            .any(|finding| finding.modules.iter().any(|module| module == judged.module() || judged.is_command))
+    };
+    let lost: Vec<&&Judged> = items.iter().filter(|judged| judged.item.intent.is_lost()).filter(is_reported).collect();
+    let (first, rest) = lost.split_first()?;
+    let proven = rest.iter().filter(|judged| judged.item.confidence == Confidence::Proven).count();
+    Some(match (first.item.intent, first.item.confidence) {
+        (Intent::Failed, _) => return None,
+        _ if first.origin.is_none() => format!("{}, so the edit was probably not applied.", first.loss),
+        (_, Confidence::Likely) => {
+            format!("{}, and rebooting will not change that.", first.loss.replacen(" not ", " probably not ", 1))
+        }
+        _ if proven == 0 => format!("{}, and rebooting will not change that.", first.loss),
+        _ => format!("{}, and {} lost too. Rebooting will not change that.", first.loss, more(proven)),
+    })
+}
+
+fn more(n: usize) -> String {
+    format!("{} {}", words::count(n, "more request"), words::agree(n, "is", "are"))
+}
+
+fn quiet_headline(case: &Case, items: &[&Judged], gaps: &[Gap]) -> (Health, String) {
+    let machine = &case.machine;
+    let number_of = |intent| items.iter().filter(|judged| judged.item.intent == intent).count();
+    let (pending, unknown) = (number_of(Intent::Pending), number_of(Intent::Unknown));
+    let (health, text) = if gaps.iter().any(|gap| gap.unreadable) {
+        (Health::Unknown, "Part of this machine could not be read, so it cannot be called healthy.".to_owned())
+    } else if items.iter().any(|judged| judged.item.intent.is_lost()) {
+        (Health::Unknown, "Nothing is wrong, apart from the rules that are ignored.".to_owned())
+    } else if !machine.has_booted() && matches!(machine.disk.input.kind, Kind::Seed | Kind::UserData) {
+        (Health::Pending, "No mistake was found. Whether a machine has applied it shows only on its disk.".to_owned())
+    } else if !machine.has_booted() && machine.whole_root {
+        (Health::Pending, "cloud-init has not run on this disk yet, and no mistake was found.".to_owned())
+    } else if pending > 0 {
+        (Health::Pending, format!("Nothing is lost. The next boot will apply {}.", words::count(pending, "request")))
+    } else if !machine.knows_config()
+        || machine.disk.input.unmounted_boot.is_some()
+        || machine.supply.iter().any(|data| data.is_incomplete())
+    {
+        (
+            Health::Unknown,
+            "No problem was found, but this source cannot show whether everything was applied.".to_owned(),
+        )
+    } else if unknown > 0 {
+        (
+            Health::Unknown,
+            format!("No problem was found, but the evidence cannot tell about {}.", words::count(unknown, "request")),
+        )
+    } else if case.next.new_instance == Some(true) && case.next.stop.is_none() {
+        (Health::Pending, "Nothing is lost. The next boot is a new instance, and runs every module again.".to_owned())
+    } else if items.is_empty() {
+        (Health::Healthy, "Nothing is asked of cloud-init beyond its defaults, and nothing went wrong.".to_owned())
+    } else {
+        (Health::Healthy, "Everything you asked for was applied. Nothing is waiting for the next boot.".to_owned())
+    };
+    let is_off = case.next.stop.as_ref().is_some_and(|stop| stop.kind.is_deliberate());
+    (health, if is_off { format!("{text} cloud-init is switched off.") } else { text })
+}
+
+fn summary(machine: &Machine) -> MachineSummary {
+    let boots = machine.history.boots();
+    let from_log = || machine.history.dated(boots.len().checked_sub(1), boots.last()?.start);
+    let hostname = ["/etc/hostname".to_owned(), format!("{}/data/previous-hostname", machine.state.dir)];
+    MachineSummary {
+        source: machine.disk.input.name.clone(),
+        hostname: hostname.iter().find_map(|path| Some(machine.disk.hint(path)?.split_whitespace().next()?.to_owned())),
+        instance_id: machine.instance_id().map(str::to_owned),
+        version: machine.version.clone(),
+        datasource: machine.last_datasource(),
+        boots: boots.len(),
+        last_boot: from_log().or_else(|| Some(machine.state.current()?.finished(&machine.disk)?.ended)),
+    }
+}
+
+/// Each kind of damage, and whether it may have cost records.
+pub(super) fn log_damage(machine: &Machine) -> impl Iterator<Item = (String, bool)> {
+    machine.history.log.damage.iter().map(|damage| {
+        let file =
+            machine.history.files.get(usize::from(damage.first.file)).map(|file| machine.disk.input.display_path(file));
+        (format!("{} has {damage}", file.as_deref().unwrap_or("the log")), damage.kind.may_lose_records())
+    })
+}
+
+pub(super) fn gaps(machine: &Machine) -> Vec<Gap> {
+    let (kind, mut gaps) = (machine.disk.input.kind, machine.disk.gaps());
+    let mut unseen: Vec<String> = log_damage(machine).map(|(text, _)| text).collect();
+    let could_read = gaps.iter().all(|gap| !gap.unreadable);
+    if kind == Kind::Log {
+        unseen.push(
+            "a log shows neither the config nor the disk, only sizes; for proof, pass the machine's root or its image"
+                .to_owned(),
+        );
+    } else if machine.has_booted() && could_read {
+        let lacking = [
+            (machine.history.boots().is_empty(), "cloud-init.log"),
+            (!machine.knows_config(), "the user-data"),
+            (!machine.shows_semaphores(), "the semaphores"),
+            (!machine.whole_root, "the files that modules write"),
+        ];
+        let lacking: Vec<&str> = lacking.into_iter().filter(|(lacks, _)| *lacks).map(|(_, what)| what).collect();
+        let advice = if machine.whole_root { "" } else { "; for proof, pass the machine's root or its image" };
+        unseen.extend((!lacking.is_empty()).then(|| format!("this source lacks {}{advice}", words::list(lacking))));
+        if machine.whole_root && !machine.times_kept && machine.state.current().is_some() {
+            unseen.push(
+                "file times were reset by a copy, so they cannot date an edit (copy with `cp -a` or tar)".to_owned(),
+            );
+        }
+    }
+    let unresolved = machine.supply.iter().filter(|data| data.is_incomplete()).flat_map(|data| &data.parsed.unresolved);
+    unseen.extend(unresolved.map(|unresolved| {
+        format!("{}: {}", machine.disk.cite_origin(&unresolved.origin, "").location, unresolved.cause)
+    }));
+    gaps.extend(unseen.into_iter().map(|text| Gap { text, unreadable: false }));
+    gaps
+}

@@ -1,0 +1,197 @@
+//! The lines of a file, for a viewer. Each is redacted when it is asked for.
+
+use std::collections::HashSet;
+use std::io::Read;
+use std::rc::Rc;
+
+use cloudlens_config::Node;
+use memchr::{memchr_iter, memmem};
+
+use crate::Error;
+use crate::machine::Machine;
+use crate::redact::{REDACTED, Redactor, Secrecy};
+
+/// A viewer has no use for more of one line.
+const LONGEST_LINE: usize = 8192;
+
+/// How much a line of the log matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum LogLevel {
+    /// Most of the log.
+    Debug,
+    /// A few decisions.
+    Info,
+    /// A warning or a deprecation.
+    Warning,
+    /// An error.
+    Error,
+}
+
+/// A file's lines, counted from 1 as evidence counts them.
+pub struct LogText {
+    text: Vec<u8>,
+    starts: Vec<usize>,
+    levels: Vec<LogLevel>,
+    /// Lines that cannot be told from a secret, such as those of a private key or a written file.
+    hidden: HashSet<usize>,
+    redactor: Rc<Redactor>,
+}
+
+impl LogText {
+    pub(super) fn load(machine: &Machine, path: &str, redactor: Rc<Redactor>) -> Result<Self, Error> {
+        let shown = machine.disk.input.display_path(path);
+        let is_log = machine.history.files.iter().any(|file| file == path) || path.starts_with("/var/log/cloud-init");
+        let config = config_in(machine, path);
+        if !is_log && config.is_none() && !path.ends_with("cmdline.txt") {
+            return Err(Error::Unreadable(format!("{shown} is not shown, since it may hold secrets")));
+        }
+        let mut text = Vec::new();
+        let cannot = |cause: String| Error::Unreadable(format!("cannot read {shown}: {cause}"));
+        let read = machine
+            .disk
+            .input
+            .tree
+            .open_decompressed(path)
+            .map_err(|error| cannot(error.kind.to_string()))?
+            .read_to_end(&mut text);
+        if let (Err(error), true) = (read, text.is_empty()) {
+            return Err(cannot(error.to_string()));
+        }
+        let text = from_utf16(&text).unwrap_or(text);
+        let starts: Vec<usize> =
+            [0].into_iter().chain(memchr_iter(b'\n', &text).map(|at| at + 1)).filter(|at| *at < text.len()).collect();
+        let mut this = Self { text, starts, levels: Vec::new(), hidden: HashSet::new(), redactor };
+        let mut level = LogLevel::Debug;
+        let mut inherit = |line: &[u8]| {
+            level = level_of(line).unwrap_or(level);
+            level
+        };
+        this.levels = (1..=this.len()).map(|number| inherit(this.bytes(number))).collect();
+        if this.redactor.is_enabled() {
+            this.hidden = config.map_or_else(|| this.secret_blocks(), |roots| this.all_but_settings(&roots, path));
+        }
+        Ok(this)
+    }
+
+    /// How many lines there are.
+    pub fn len(&self) -> usize {
+        self.starts.len()
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.starts.is_empty()
+    }
+
+    /// One line, without its end.
+    pub fn line(&self, number: usize) -> Option<String> {
+        let bytes = (1..=self.len()).contains(&number).then(|| self.bytes(number))?;
+        let line = String::from_utf8_lossy(&bytes[..bytes.len().min(LONGEST_LINE)]);
+        if self.hidden.contains(&number) {
+            let indent = line.len() - line.trim_start_matches([' ', '-', '\t']).len();
+            let is_key = |key: &&str| key[indent.min(key.len())..].chars().all(|c| c.is_ascii_lowercase() || c == '_');
+            let kept = line.split_once(": ").map(|(key, _)| key).filter(is_key).map_or(indent, |key| key.len() + 2);
+            return Some(format!("{}{REDACTED}", &line[..kept]));
+        }
+        Some(self.redactor.redacted(&line).unwrap_or_else(|| line.into_owned()))
+    }
+
+    /// The lines that hold `needle`.
+    pub fn find(&self, needle: &str, ignore_case: bool) -> Vec<usize> {
+        if needle.is_empty() {
+            return Vec::new();
+        }
+        let lowered = ignore_case.then(|| (self.text.to_ascii_lowercase(), needle.to_ascii_lowercase()));
+        let (text, needle) = lowered.as_ref().map_or((&self.text, needle), |(text, needle)| (text, needle));
+        let mut lines: Vec<usize> = Vec::new();
+        for hit in memmem::find_iter(text, needle) {
+            if lines.last().is_none_or(|last| self.starts.get(*last).is_some_and(|next| hit >= *next)) {
+                lines.push(self.starts.partition_point(|start| *start <= hit));
+            }
+        }
+        lines
+    }
+
+    /// A line's level. The lines of a traceback have that of their record.
+    pub fn level(&self, number: usize) -> LogLevel {
+        number.checked_sub(1).and_then(|index| self.levels.get(index)).copied().unwrap_or(LogLevel::Debug)
+    }
+
+    fn bytes(&self, number: usize) -> &[u8] {
+        self.text[self.starts[number - 1]..self.starts.get(number).copied().unwrap_or(self.text.len())].trim_ascii_end()
+    }
+
+    /// The bodies of private keys, and the passwords that `chpasswd` drew.
+    fn secret_blocks(&self) -> HashSet<usize> {
+        let following = |opening: &str, belongs: fn(&[u8]) -> bool| -> Vec<usize> {
+            let block = |first: usize| (first + 1..=self.len()).take_while(move |number| belongs(self.bytes(*number)));
+            self.find(opening, false).into_iter().flat_map(block).collect()
+        };
+        let keys = following("PRIVATE KEY-----", |line| !line.trim_ascii().contains(&b' '));
+        keys.into_iter().chain(following("'random' passwords", |line| !line.contains(&b' '))).collect()
+    }
+
+    /// In a config file only headers, and lines that set nothing secret, are shown.
+    fn all_but_settings(&self, roots: &[&Node], path: &str) -> HashSet<usize> {
+        let (mut open, mut secret) = (HashSet::new(), HashSet::new());
+        roots.iter().for_each(|root| sort_lines(root, Secrecy::Open, path, &mut open, &mut secret));
+        let is_header = |line: &[u8]| {
+            line.is_empty()
+                || line.starts_with(b"#!")
+                || line.ends_with(b"cloud-config")
+                || line.starts_with(b"## template")
+        };
+        (1..=self.len())
+            .filter(|number| !is_header(self.bytes(*number)) && (secret.contains(number) || !open.contains(number)))
+            .collect()
+    }
+}
+
+fn sort_lines(node: &Node, secrecy: Secrecy, path: &str, open: &mut HashSet<usize>, secret: &mut HashSet<usize>) {
+    if *node.origin.path == *path {
+        let lines = if secrecy != Secrecy::Open && node.text().is_some() { &mut *secret } else { &mut *open };
+        lines.insert(node.origin.line as usize);
+    }
+    node.as_list()
+        .unwrap_or_default()
+        .iter()
+        .chain(&node.overrode)
+        .for_each(|item| sort_lines(item, secrecy, path, open, secret));
+    node.entries().for_each(|(key, child)| sort_lines(child, secrecy.under(key), path, open, secret));
+}
+
+/// What was read from a seed or config file, if `path` is one.
+fn config_in<'a>(machine: &'a Machine, path: &str) -> Option<Vec<&'a Node>> {
+    let data = machine
+        .supply
+        .iter()
+        .find(|data| data.file.path == path)
+        .map(|data| vec![&data.parsed.config, &data.parsed.intended]);
+    let meta_data =
+        || machine.seed.meta_data.iter().find(|source| source.file.as_ref().is_some_and(|file| file.path == path));
+    data.or_else(|| Some(vec![&meta_data()?.values])).or_else(|| Some(vec![&machine.system.file(path)?.config]))
+}
+
+fn level_of(line: &[u8]) -> Option<LogLevel> {
+    let head = &line[..line.len().min(160)];
+    let name = memchr_iter(b']', head).find_map(|end| {
+        let name = &head[memchr::memrchr(b'[', &head[..end])? + 1..end];
+        (head.get(end + 1) == Some(&b':') && name.first()?.is_ascii_uppercase()).then_some(name)
+    })?;
+    Some(match name {
+        b"INFO" => LogLevel::Info,
+        b"WARNING" | b"DEPRECATED" => LogLevel::Warning,
+        b"ERROR" | b"CRITICAL" => LogLevel::Error,
+        _ => LogLevel::Debug,
+    })
+}
+
+fn from_utf16(bytes: &[u8]) -> Option<Vec<u8>> {
+    let unit: fn([u8; 2]) -> u16 = match bytes {
+        [0xff, 0xfe, ..] | [1..=255, 0, 1..=255, 0, ..] => u16::from_le_bytes,
+        [0xfe, 0xff, ..] | [0, 1..=255, 0, 1..=255, ..] => u16::from_be_bytes,
+        _ => return None,
+    };
+    let units: Vec<u16> = bytes.as_chunks().0.iter().map(|pair| unit(*pair)).collect();
+    Some(String::from_utf16_lossy(&units).trim_start_matches('\u{feff}').into())
+}

@@ -1,0 +1,201 @@
+//! The one way out of the core: each answer is built in a file of its own, and redacted here.
+
+mod check;
+mod diff;
+mod explain;
+mod file_story;
+mod instances;
+mod log_text;
+mod losses;
+mod predict;
+mod settings;
+mod summary;
+mod timeline;
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use cloudlens_input::{Input, Kind};
+use cloudlens_parser::Format;
+
+pub use log_text::{LogLevel, LogText};
+use losses::Losses;
+
+use crate::case::Case;
+use crate::redact::{Redact, Redactor};
+use crate::report::{
+    Boot, BootDiff, BootSummary, Check, Explanation, Finding, Fix, Gap, Instance, ManualRun, Prediction, RuleStory,
+    Setting, Verdict,
+};
+use crate::{Error, FixOptions, Options, WhatIf, error, fix, rules};
+
+/// Everything that can be said of one machine.
+pub struct Analysis {
+    case: Case,
+    options: Options,
+    redactor: Rc<Redactor>,
+    check: OnceCell<Check>,
+    losses: OnceCell<Losses>,
+    boots: OnceCell<Vec<BootSummary>>,
+}
+
+impl Analysis {
+    /// Reads the machine. What cannot be read becomes a [gap](Self::gaps), unless there is nothing else.
+    pub fn new(input: Input, options: &Options) -> Result<Self, Error> {
+        if let Some(name) = options.ignore.iter().find(|name| rules::named(name).is_none()) {
+            return Err(Error::UnknownRule { name: name.clone(), nearest: error::nearest(name, rules::names()) });
+        }
+        let case = Case::open(input, None, &WhatIf::default());
+        let (disk, log) = (&case.machine.disk, &case.machine.history.log);
+        if disk.input.kind == Kind::Log && log.format == Format::Unrecognised {
+            let unreadable = disk.gaps().into_iter().find(|gap| gap.unreadable);
+            return Err(
+                unreadable.map_or_else(|| Error::NotALog(disk.input.name.clone()), |gap| Error::Unreadable(gap.text))
+            );
+        }
+        let redactor = Rc::new(Redactor::new(&case.machine, options.show_secrets));
+        Ok(Self {
+            case,
+            options: options.clone(),
+            redactor,
+            check: OnceCell::new(),
+            losses: OnceCell::new(),
+            boots: OnceCell::new(),
+        })
+    }
+
+    /// What is wrong now, why, and what to do.
+    pub fn check(&self) -> &Check {
+        self.check.get_or_init(|| {
+            let findings = self.findings(&self.case);
+            let fix = check::needs_fix(&findings).then(|| fix::fix(&self.case, &findings, false, &self.redactor));
+            Check { fix: fix.filter(|fix| !fix.steps.is_empty()), ..self.publish(check::build(&self.case, findings)) }
+        })
+    }
+
+    /// What could not be read, or is not in the source.
+    pub fn gaps(&self) -> Vec<Gap> {
+        self.publish(check::gaps(&self.case.machine))
+    }
+
+    /// Whether a log is there that could not be read to its end.
+    pub fn log_unreadable(&self) -> bool {
+        self.case.machine.disk.failed_on(|path| path == "/var/log" || path.contains("/cloud-init.log"))
+    }
+
+    /// What was wrong with the text of the log.
+    pub fn log_damage(&self) -> Vec<String> {
+        check::log_damage(&self.case.machine).map(|(text, _)| text).collect()
+    }
+
+    /// Every boot, oldest first.
+    pub fn boots(&self) -> &[BootSummary] {
+        let summarise = |index| self.publish(summary::of(&self.case, self.losses(), index));
+        self.boots.get_or_init(|| (0..self.case.machine.history.boots().len()).map(summarise).collect())
+    }
+
+    /// One boot in full, counted from 1.
+    pub fn boot(&self, number: usize) -> Result<Boot, Error> {
+        Ok(self.publish(timeline::boot(&self.case, self.losses(), self.index(number)?)))
+    }
+
+    /// The runs of cloud-init that were not boots.
+    pub fn manual_runs(&self) -> Vec<ManualRun> {
+        self.publish(timeline::manual_runs(&self.case.machine))
+    }
+
+    /// What differed between two boots.
+    pub fn diff(&self, from: usize, to: usize) -> Result<BootDiff, Error> {
+        Ok(diff::between(self.boot(from)?, self.boot(to)?))
+    }
+
+    /// The story of a module, of the module behind a key or a file, or of a rule.
+    pub fn explain(&self, topic: &str, boot: Option<usize>) -> Result<Explanation, Error> {
+        if let Some(rule) = rules::named(topic) {
+            let findings = self.check().findings.iter().filter(|finding| finding.rule == topic).cloned().collect();
+            return Ok(Explanation::Rule(RuleStory { rule: rule.doc(), findings }));
+        }
+        let (modules, file) = match topic.starts_with('/') {
+            true => file_story::of(&self.case, topic).map(|(modules, story)| (modules, Some(story)))?,
+            false => (explain::modules_called(&self.case, topic)?, None),
+        };
+        // Of several modules, the one with the worst verdict is the one to hear about.
+        let intent = |module: &String| {
+            self.case.judgement.worst(module).map(|judged| judged.item.intent).filter(|intent| intent.is_lost())
+        };
+        let main = modules.iter().rev().max_by_key(|module| intent(module)).cloned().unwrap_or_default();
+        let related = modules.into_iter().filter(|module| *module != main).collect();
+        Ok(Explanation::Module(Box::new(Verdict { related, file: self.publish(file), ..self.verdict(&main, boot)? })))
+    }
+
+    /// One module's story. `boot` picks the boot whose outcome is given; the latest by default.
+    pub fn verdict(&self, module: &str, boot: Option<usize>) -> Result<Verdict, Error> {
+        let index = boot.or(self.case.machine.history.last_number()).map(|number| self.index(number)).transpose()?;
+        let verdict = self.publish(explain::verdict(&self.case, self.losses(), module, index));
+        let is_lost_now = self.case.judgement.worst(module).is_some_and(|judged| judged.item.intent.is_lost());
+        Ok(Verdict { fix: is_lost_now.then(|| self.check().fix.clone()).flatten(), ..verdict })
+    }
+
+    /// Every instance directory, then the `once` semaphores.
+    pub fn instances(&self) -> Vec<Instance> {
+        self.publish(instances::all(&self.case.machine))
+    }
+
+    /// The merged config, or the part of it under `key`, such as `users` or `users[0].name`.
+    pub fn config(&self, key: Option<&str>) -> Vec<Setting> {
+        self.publish(settings::list(&self.case, key, self.redactor.is_enabled()))
+    }
+
+    /// What the next boot will do.
+    pub fn predict(&self, what_if: &WhatIf) -> Prediction {
+        let supposed = predict::suppose(&self.case, what_if);
+        let case = supposed.as_ref().unwrap_or(&self.case);
+        let mut findings = self.findings(case);
+        if what_if.clone {
+            let leftovers =
+                rules::clone_leftovers(&self.case, case, what_if.instance_id.is_some() || what_if.meta_data.is_some());
+            findings = predict::for_clone(
+                findings,
+                leftovers.into_iter().filter(|finding| !self.options.ignore.contains(&finding.rule)),
+            );
+        }
+        let mut prediction = predict::build(case, findings, what_if);
+        if let Some(supposed) = &supposed {
+            prediction.redact(&Redactor::new(&supposed.machine, self.options.show_secrets));
+        }
+        self.publish(prediction)
+    }
+
+    /// How to get what was lost applied.
+    pub fn fix(&self, options: &FixOptions) -> Fix {
+        fix::fix(&self.case, &self.findings(&self.case), options.new_instance, &self.redactor)
+    }
+
+    /// The log and its rotated copies, oldest first, as evidence names them.
+    pub fn log_files(&self) -> Vec<String> {
+        self.case.machine.history.files.clone()
+    }
+
+    /// The lines of a log, or of a seed or config file.
+    pub fn log_text(&self, path: &str) -> Result<LogText, Error> {
+        LogText::load(&self.case.machine, path, self.redactor.clone())
+    }
+
+    fn findings(&self, case: &Case) -> Vec<Finding> {
+        rules::findings(case).into_iter().filter(|finding| !self.options.ignore.contains(&finding.rule)).collect()
+    }
+
+    fn losses(&self) -> &Losses {
+        self.losses.get_or_init(|| Losses::of(&self.case))
+    }
+
+    fn index(&self, number: usize) -> Result<usize, Error> {
+        let boots = self.case.machine.history.boots().len();
+        number.checked_sub(1).filter(|index| *index < boots).ok_or(Error::NoSuchBoot { number, boots })
+    }
+
+    fn publish<T: Redact>(&self, mut answer: T) -> T {
+        answer.redact(&self.redactor);
+        answer
+    }
+}

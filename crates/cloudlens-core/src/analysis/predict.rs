@@ -1,0 +1,156 @@
+//! Puts the model of the next boot into words.
+
+use cloudlens_parser::Frequency;
+
+use super::check;
+use crate::case::Case;
+use crate::next_boot::{Planned, StopKind};
+use crate::report::{Finding, Intent, Item, Outcome, PlannedModule, Prediction, Repeat, Severity};
+use crate::{WhatIf, catalogue, rules, words};
+
+/// The id that a clone is supposed to get.
+const CLONE_ID: &str = "clone";
+
+/// The machine under a supposition, if there is one.
+pub(super) fn suppose(case: &Case, what_if: &WhatIf) -> Option<Case> {
+    let mut what_if = what_if.clone();
+    if what_if.clone && what_if.meta_data.is_none() {
+        let unused = (1..).map(|n| format!("{CLONE_ID}-{n}")).find(|id| case.machine.state.instance(id).is_none());
+        what_if.instance_id = what_if.instance_id.or(unused);
+    }
+    let supposes = what_if.user_data.is_some() || what_if.meta_data.is_some() || what_if.instance_id.is_some();
+    supposes.then(|| case.with(case.machine.disk.input.tree.clone(), &what_if))
+}
+
+/// For a clone, the leftovers say better what these rules would.
+pub(super) fn for_clone(findings: Vec<Finding>, leftovers: impl Iterator<Item = Finding>) -> Vec<Finding> {
+    let superseded = ["cache-trusted", "instance-id-overridden", "cloud-init-disabled"];
+    leftovers.chain(findings.into_iter().filter(|finding| !superseded.contains(&&*finding.rule))).collect()
+}
+
+pub(super) fn build(case: &Case, mut findings: Vec<Finding>, what_if: &WhatIf) -> Prediction {
+    let (machine, next) = (&case.machine, &case.next);
+    findings.retain(|finding| rules::named(&finding.rule).is_some_and(|rule| rule.foretells));
+    let items = |test: fn(Intent) -> bool| -> Vec<Item> {
+        case.judgement
+            .listed()
+            .into_iter()
+            .filter(|judged| test(judged.item.intent))
+            .map(|judged| judged.item.clone())
+            .collect()
+    };
+    let ignored = items(|intent| matches!(intent, Intent::Skipped | Intent::Blocked));
+    let runs = next.stop.is_none();
+    let mut reasons = vec![next.stop.as_ref().map_or_else(|| seed_reason(case), |stop| stop.kind.reason().to_owned())];
+    if runs && next.datasource.as_deref() == Some("None") && machine.seed.missing().is_some() {
+        reasons.push("no seed will be found, so it falls back to the empty datasource".to_owned());
+    }
+    let mut assumptions = next.assumptions.clone();
+    assumptions.extend(
+        (what_if.clone && what_if.instance_id.is_none() && what_if.meta_data.is_none())
+            .then(|| "the copy is given a new id".to_owned()),
+    );
+    let mut prediction = Prediction {
+        headline: String::new(),
+        starts: next.stop.as_ref().is_none_or(|stop| stop.kind == StopKind::NoDatasource),
+        datasource: next.datasource.clone().filter(|_| runs),
+        instance_id: next.id.clone().filter(|_| runs),
+        id_source: next.id_source.clone().filter(|_| runs),
+        new_instance: next.new_instance.filter(|_| runs),
+        reads_seed: runs && next.reads_seed && machine.seed.missing().is_none(),
+        applies_network: runs && next.applies_network,
+        reasons,
+        loses_edits: !ignored.is_empty() || findings.iter().any(|finding| finding.severity > Severity::Note),
+        ignored,
+        pending: items(|intent| intent == Intent::Pending),
+        repeats: if what_if.clone { Vec::new() } else { repeats(case) },
+        findings,
+        modules: next.modules.iter().map(|planned| module(case, planned)).collect(),
+        assumptions,
+        gaps: check::gaps(machine).into_iter().filter(|gap| gap.unreadable || !machine.shows_semaphores()).collect(),
+    };
+    prediction.headline = headline(&prediction, what_if.clone);
+    prediction
+}
+
+fn seed_reason(case: &Case) -> String {
+    match (case.next.reads_seed, case.next.cache.is_used()) {
+        (true, true) => "the network config is refreshed on every boot, which reads the seed too".to_owned(),
+        _ => case.next.cache.reason().to_owned(),
+    }
+}
+
+fn module(case: &Case, planned: &Planned) -> PlannedModule {
+    let stop = case.next.stop.as_ref();
+    PlannedModule {
+        name: planned.name.clone(),
+        stage: planned.stage,
+        outcome: if stop.is_some() { Outcome::NotReached } else { planned.outcome },
+        frequency: planned.frequency.as_str().to_owned(),
+        reason: stop.map_or_else(|| reason(case, planned), |stop| stop.kind.reason().to_owned()),
+        intent: case.judgement.worst(&planned.name).map_or(Intent::None, |judged| judged.item.intent),
+    }
+}
+
+pub(super) fn reason(case: &Case, planned: &Planned) -> String {
+    match (planned.outcome, planned.frequency) {
+        (Outcome::Ran, Frequency::Always) => "it runs on every boot",
+        (Outcome::Ran, _) if case.next.new_instance == Some(true) => "it has not run for this id",
+        (Outcome::Ran, _) => "it has no semaphore",
+        (Outcome::PreviouslyRan, Frequency::Once) => "it is marked done for this disk",
+        (Outcome::PreviouslyRan, _) => "it is marked done for this id",
+        (Outcome::NotConfigured, _) => "the config has none of its keys",
+        (Outcome::NotSupported, _) => "this distribution or release does not have it",
+        _ => "its semaphore is not in this source",
+    }
+    .to_owned()
+}
+
+/// Destructive modules that will run on work that is already done.
+fn repeats(case: &Case) -> Vec<Repeat> {
+    let (machine, config) = (&case.machine, &case.next.config.root);
+    let repeat = |planned: &Planned| {
+        let known = catalogue::module(&planned.name).filter(|known| known.destructive && case.next.runs(known.name))?;
+        if known.name == "ssh" {
+            let has_run = machine.has_booted()
+                && machine.state.instances.iter().any(|instance| !instance.semaphores(&machine.disk).is_empty());
+            let replaces = has_run && !config.get("ssh_deletekeys").is_some_and(|option| option.is_false());
+            return replaces
+                .then(|| Repeat { module: planned.name.clone(), risk: "The SSH host keys are replaced.".to_owned() });
+        }
+        let done_before = case.judgement.of_module(known.name).any(|judged| judged.item.intent == Intent::Applied)
+            || (known.name == "scripts_user"
+                && machine.history.runs("runcmd").any(|run| !run.writes().is_empty())
+                && config.get("runcmd").is_some());
+        let risk = crate::fix::rerun_risk(case, known.name);
+        (done_before && machine.has_booted() && !risk.is_empty()).then(|| Repeat { module: planned.name.clone(), risk })
+    };
+    case.next.modules.iter().filter_map(repeat).collect()
+}
+
+fn headline(prediction: &Prediction, is_clone: bool) -> String {
+    let labels =
+        |items: &[Item]| words::list(items.iter().map(|item| item.label.split([':', ',']).next().unwrap_or_default()));
+    let subject = if is_clone { "A copy's first boot" } else { "The next boot" };
+    let alarm = prediction.findings.iter().find(|finding| finding.severity > Severity::Note);
+    let mut text = match alarm {
+        Some(alarm) if is_clone && alarm.rule == "clone-leftover" => {
+            format!("This disk is not ready to be cloned: {}.", alarm.title)
+        }
+        _ if !prediction.starts && prediction.ignored.is_empty() => "cloud-init will not start.".to_owned(),
+        _ if !prediction.starts => {
+            format!("cloud-init will not start, so it will ignore {}.", labels(&prediction.ignored))
+        }
+        _ if !prediction.ignored.is_empty() => format!("{subject} will ignore {}.", labels(&prediction.ignored)),
+        Some(alarm) => format!("{subject} has a problem: {}.", alarm.title),
+        None if !prediction.pending.is_empty() => format!("{subject} will apply {}.", labels(&prediction.pending)),
+        None if prediction.new_instance == Some(true) => {
+            format!("{subject} is a new instance, and no edit will be ignored.")
+        }
+        None => format!("{subject} has nothing new to apply, and no edit will be ignored."),
+    };
+    if !prediction.repeats.is_empty() {
+        text += &format!(" It will run {} again.", words::list(prediction.repeats.iter().map(|repeat| &repeat.module)));
+    }
+    text
+}

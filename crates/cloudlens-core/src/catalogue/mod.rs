@@ -1,0 +1,144 @@
+//! What each upstream module is, release by release. A machine's own log outranks this table.
+
+mod modules;
+
+use cloudlens_parser::{Frequency, Release};
+
+use crate::report::Stage;
+pub(crate) use modules::MODULES;
+
+/// A major and minor release.
+type Version = (u16, u16);
+
+/// The release that is assumed when a source does not show one.
+pub(crate) const NEWEST: Version = (26, 2);
+/// From this release on, a module without any of its activation keys is left out and gets no semaphore.
+const ACTIVATION_KEYS: Version = (22, 3);
+
+/// What depends on the release, outside the module table.
+#[derive(Clone, Copy)]
+pub(crate) enum Feature {
+    /// `seedfrom` also supplies vendor-data.
+    SeedfromVendorData,
+    /// A change of Python's version purges the cache.
+    PythonPurge,
+    /// `updates: {network: {when: [boot]}}` is honoured.
+    NetworkUpdateEvents,
+    /// `seedfrom` needs no final slash.
+    SeedfromAddsSlash,
+    /// ds-identify no longer appends `None` to a list of one datasource.
+    LoneDatasourceStaysAlone,
+    /// `seedfrom` also supplies network-config.
+    SeedfromNetworkConfig,
+}
+
+impl Feature {
+    pub(crate) fn is_in(self, release: Version) -> bool {
+        release
+            >= match self {
+                Self::SeedfromVendorData => (20, 4),
+                Self::PythonPurge | Self::NetworkUpdateEvents => (21, 3),
+                Self::SeedfromAddsSlash => (23, 1),
+                Self::LoneDatasourceStaysAlone => (24, 2),
+                Self::SeedfromNetworkConfig => (24, 3),
+            }
+    }
+}
+
+/// Datasources that crawl their platform again on every boot, and the release from which they do.
+const BOOT_EVENT_DATASOURCES: &[(&str, Version)] = &[
+    ("Scaleway", (18, 4)),
+    ("SmartOS", (19, 3)),
+    ("RbxCloud", (19, 3)),
+    ("Azure", (21, 3)),
+    ("GCE", (23, 2)),
+    ("AliYun", (23, 4)),
+    ("Hetzner", (25, 3)),
+];
+
+/// Datasources whose quick check compares the cached id with one that the hardware reports.
+const HARDWARE_ID_DATASOURCES: &[&str] =
+    &["ConfigDrive", "OpenStack", "Azure", "LXD", "Hetzner", "DigitalOcean", "Akamai", "Oracle", "IBMCloud"];
+
+pub(crate) fn refreshes_every_boot(datasource: &str, release: Version) -> bool {
+    BOOT_EVENT_DATASOURCES.iter().any(|(name, since)| *name == datasource && release >= *since)
+}
+
+pub(crate) fn checks_hardware_id(datasource: &str) -> bool {
+    HARDWARE_ID_DATASOURCES.contains(&datasource)
+}
+
+pub(crate) fn version_of(release: Release) -> Version {
+    (release.major, release.minor)
+}
+
+/// One module of upstream cloud-init.
+#[derive(Clone, Copy)]
+pub(crate) struct Module {
+    pub name: &'static str,
+    /// Where the stock `cloud.cfg` lists it.
+    pub stage: Option<Stage>,
+    /// Top-level keys that ask it for work.
+    pub keys: &'static [&'static str],
+    /// Top-level keys that only adjust that work.
+    pub options: &'static [&'static str],
+    /// Globs of the files that it writes.
+    pub files: &'static [&'static str],
+    /// What running it again does.
+    pub rerun: &'static str,
+    /// Whether running it again can destroy something.
+    pub destructive: bool,
+    releases: (Version, Version),
+    frequency: Frequency,
+    /// The releases in which it ran on every boot instead.
+    always_in: Option<(Version, Version)>,
+    activation_keys: &'static [&'static str],
+    activation_since: Version,
+    distros: &'static [&'static str],
+    distros_since: Version,
+}
+
+impl Module {
+    pub(crate) fn exists_in(&self, release: Version) -> bool {
+        (self.releases.0..=self.releases.1).contains(&release)
+    }
+
+    pub(crate) fn frequency_in(&self, release: Version) -> Frequency {
+        match self.always_in {
+            Some((first, last)) if (first..=last).contains(&release) => Frequency::Always,
+            _ => self.frequency,
+        }
+    }
+
+    /// The keys of which one must be present for it to run; empty when it runs regardless.
+    pub(crate) fn activation_keys_in(&self, release: Version) -> &'static [&'static str] {
+        if release >= self.activation_since { self.activation_keys } else { &[] }
+    }
+
+    pub(crate) fn supports(&self, distro: &str, release: Version) -> bool {
+        self.distros.is_empty() || release < self.distros_since || self.distros.contains(&distro)
+    }
+}
+
+pub(crate) fn module(name: &str) -> Option<&'static Module> {
+    MODULES.iter().find(|module| module.name == name)
+}
+
+/// The modules that read a top-level key, the one that acts on it first.
+pub(crate) fn readers_of(key: &str) -> impl Iterator<Item = &'static Module> {
+    let acting = MODULES.iter().filter(move |module| module.keys.contains(&key));
+    acting.chain(MODULES.iter().filter(move |module| module.options.contains(&key)))
+}
+
+/// Folds the spellings `config-users-groups`, `cc_users_groups.py` and `users-groups` into one.
+pub(crate) fn canonical_name(spelling: &str) -> String {
+    let name = spelling.trim().replace('-', "_");
+    let name = name.strip_suffix(".py").unwrap_or(&name);
+    let name = name.strip_prefix("config_").unwrap_or(name);
+    name.strip_prefix("cc_").unwrap_or(name).to_owned()
+}
+
+/// Whether a module executes files rather than reading keys.
+pub(crate) fn runs_scripts(name: &str) -> bool {
+    name.starts_with("scripts_")
+}

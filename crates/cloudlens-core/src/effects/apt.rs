@@ -1,0 +1,56 @@
+//! `apt_configure`: proxies, extra config and sources. Mirrors and the rest show only in the log.
+
+use cloudlens_config::Node;
+
+use super::{Ask, Scene, unverifiable};
+
+const PROXY_FILES: &[&str] = &["/etc/apt/apt.conf.d/90cloud-init-aptproxy", "/etc/apt/apt.conf.d/95cloud-init-proxy"];
+const CONF_FILE: &str = "/etc/apt/apt.conf.d/94cloud-init-config";
+const LEGACY_KEYS: [&str; 7] = [
+    "apt_proxy",
+    "apt_http_proxy",
+    "apt_https_proxy",
+    "apt_ftp_proxy",
+    "apt_sources",
+    "apt_mirror",
+    "apt_custom_sources_list",
+];
+
+pub(super) fn asks(scene: &Scene<'_>) -> Vec<Ask> {
+    let apt = scene.key("apt");
+    let keeps_sources = apt.and_then(|apt| apt.get("preserve_sources_list")).is_some_and(Node::is_true);
+    let legacy = LEGACY_KEYS.into_iter().filter_map(|key| Some((key.strip_prefix("apt_")?, scene.key(key)?)));
+    let mut asks = Vec::new();
+    for (key, node) in apt.into_iter().flat_map(Node::entries).chain(legacy).filter(|(_, node)| node.truthy()) {
+        match (key, node.as_str()) {
+            ("preserve_sources_list" | "add_apt_repo_match" | "generate_mirrorlists", _) => {}
+            ("primary" | "security" | "sources_list" | "disable_suites", _) if keeps_sources => {}
+            (_, Some(url)) if key.ends_with("proxy") => {
+                asks.push(in_file(scene, &format!("apt {key}"), node, PROXY_FILES, &format!("\"{url}\"")))
+            }
+            ("conf", Some(text)) => asks.push(in_file(scene, "apt conf", node, &[CONF_FILE], text)),
+            ("sources", _) if node.as_map().is_some() => {
+                asks.extend(node.entries().map(|(name, source)| self::source(scene, name, source)))
+            }
+            _ => asks.push(unverifiable::ask(scene, &format!("apt {key}"), node, &["/etc/apt/sources.list"])),
+        }
+    }
+    asks
+}
+
+fn source(scene: &Scene<'_>, name: &str, node: &Node) -> Ask {
+    let label = format!("apt source {name}");
+    let file = node.get("filename").and_then(Node::as_str).unwrap_or(name).trim_end_matches(".list");
+    let path =
+        if file.starts_with('/') { format!("{file}.list") } else { format!("/etc/apt/sources.list.d/{file}.list") };
+    // The line is a template, so only its URL is sure to reach the file as written.
+    let line = node.get("source").and_then(Node::as_str).unwrap_or_default();
+    match line.split_whitespace().find(|word| word.contains("://") && !word.contains('$')) {
+        Some(url) => in_file(scene, &label, node, &[&path], if line.contains('$') { url } else { line }),
+        None => unverifiable::ask(scene, &label, node, &[]),
+    }
+}
+
+fn in_file(scene: &Scene<'_>, label: &str, node: &Node, paths: &[&str], text: &str) -> Ask {
+    scene.ask(label, node).on_disk(|| scene.find_in(paths, text, "the setting")).in_log(|| scene.wrote_any(paths))
+}

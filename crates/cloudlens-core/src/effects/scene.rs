@@ -1,0 +1,183 @@
+//! What a probe has to work with, and the probes that several modules share.
+
+use cloudlens_config::{Node, Origin};
+use cloudlens_parser::{Mention, Position};
+
+use super::{Ask, InLog, OnDisk, Remedy};
+use crate::machine::{Config, File, InstanceDir, Lookup, Machine, Run};
+use crate::next_boot::NextBoot;
+use crate::report::Evidence;
+use crate::verdict::LastRun;
+use crate::words;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Scene<'a> {
+    pub machine: &'a Machine,
+    pub next: &'a NextBoot,
+    pub config: &'a Config,
+    pub instance: Option<&'a InstanceDir>,
+    pub last: Option<&'a LastRun<'a>>,
+    /// False when the requests are only listed, to compare one config with another.
+    pub probing: bool,
+}
+
+impl<'a> Scene<'a> {
+    /// A top-level key that is set to something.
+    pub(super) fn key(&self, key: &str) -> Option<&'a Node> {
+        self.config.root.get(key).filter(|node| !node.is_null())
+    }
+
+    pub(super) fn run(&self) -> Option<Run<'a>> {
+        self.last?.logged
+    }
+
+    pub(super) fn ask(&self, label: impl Into<String>, node: &Node) -> Ask {
+        Ask { unsure: node.has_unknown(), ..self.ask_for(label, &fingerprint(node), &node.origin) }
+    }
+
+    pub(super) fn ask_for(&self, label: impl Into<String>, value: &str, origin: &Origin) -> Ask {
+        let label = label.into();
+        Ask {
+            loss: format!("{label} was not applied"),
+            identity: format!("{label}\0{value}"),
+            unsure: label.contains(cloudlens_config::UNKNOWN),
+            label,
+            origin: origin.clone(),
+            disk: OnDisk::NoTrace,
+            log: InLog::Silent,
+            remedy: Remedy::Rerun,
+            detail_of: None,
+            obstacle: None,
+            hidden_errors: Vec::new(),
+            exact: false,
+            minor: false,
+            spared: false,
+            is_command: false,
+            is_part: false,
+            from_meta_data: false,
+            probing: self.probing,
+        }
+    }
+
+    /// Judges the first of `paths` that exists. `test` gives the line that shows the request, or what it found instead.
+    pub(super) fn inspect(&self, paths: &[&str], test: impl FnOnce(&File) -> Result<Option<u32>, String>) -> OnDisk {
+        for path in paths {
+            match self.machine.disk.open(path) {
+                Lookup::Found(file) => return self.conclude(&file, test(&file)),
+                Lookup::Unreadable => return OnDisk::Unseen(format!("{path} cannot be read")),
+                Lookup::Absent => {}
+            }
+        }
+        paths.first().map_or(OnDisk::NoTrace, |path| self.absent(path))
+    }
+
+    pub(super) fn conclude(&self, file: &File, result: Result<Option<u32>, String>) -> OnDisk {
+        let disk = &self.machine.disk;
+        match result {
+            Ok(line) => OnDisk::Holds(disk.cite(&file.path, line, "found on disk")),
+            Err(found) => {
+                let modified = self.machine.modified(&file.path);
+                OnDisk::Differs(disk.cite(&file.path, None, found), modified)
+            }
+        }
+    }
+
+    /// Whether any of `paths` holds `needle`.
+    pub(super) fn find_in(&self, paths: &[&str], needle: &str, what: &str) -> OnDisk {
+        let mut results = paths.iter().filter(|path| self.machine.disk.exists(path)).map(|path| {
+            self.inspect(&[path], |file| {
+                line_of(&file.text(), needle).map(Some).ok_or_else(|| format!("{what} is not there"))
+            })
+        });
+        let first = results.next();
+        match first {
+            Some(OnDisk::Holds(_)) => first,
+            _ => results.find(|result| matches!(result, OnDisk::Holds(_))).or(first),
+        }
+        .unwrap_or_else(|| self.inspect(&paths[..paths.len().min(1)], |_| Ok(None)))
+    }
+
+    /// A file that the source lacks. A cut-down copy proves nothing by leaving out a whole directory.
+    pub(super) fn absent(&self, path: &str) -> OnDisk {
+        let (machine, parent) = (self.machine, words::parent(path));
+        if !machine.whole_root || !(machine.disk.is_dir(parent) || machine.has_programs()) {
+            return OnDisk::Unseen(format!("{path} is not in this source"));
+        }
+        let once_written = self.run().is_some_and(|run| run.writes().iter().any(|write| &*write.path == path));
+        let emptied = (!once_written).then(|| machine.modified(parent)).flatten();
+        OnDisk::Differs(machine.disk.cite_file(path, "it does not exist"), emptied)
+    }
+
+    /// A line of the latest run's log, as `boot 1 wrote it`.
+    pub(super) fn logged(&self, run: Run<'_>, position: Position, what: &str) -> Evidence {
+        let time = self.machine.history.dated(run.boot, run.record.start);
+        self.machine.cite_log(position, format!("{} {what}", run.when())).at(time)
+    }
+
+    /// The run left no line for something, which proves it undone only if the log is whole.
+    pub(super) fn never_logged(&self, what: &str) -> Option<InLog> {
+        let run = self.run().filter(Run::is_fully_logged)?;
+        Some(InLog::DidNot(self.logged(run, run.result_line(), what)))
+    }
+
+    /// Whether the run wrote a file, of this size if one is given.
+    pub(super) fn wrote(&self, path: &str, size: Option<usize>) -> Option<InLog> {
+        let run = self.run()?;
+        let name = words::file_name(path);
+        let resolved = self.machine.disk.resolve(path);
+        let writes = || run.writes().iter().filter(|write| &*write.path == path || *write.path == *resolved);
+        let fits = |write: &&cloudlens_parser::FileWrite| {
+            write.in_characters || size.is_none_or(|size| write.size == size as u64)
+        };
+        match (writes().find(fits), writes().next_back()) {
+            (Some(write), _) => Some(InLog::Perhaps(self.logged(run, write.position, &format!("wrote {name}")))),
+            (None, Some(write)) => {
+                let what = format!("wrote {} bytes to {name}, not {}", write.size, size.unwrap_or_default());
+                Some(InLog::DidNot(self.logged(run, write.position, &what)))
+            }
+            (None, None) => self.never_logged(&format!("did not write {name}")),
+        }
+    }
+
+    /// Whether the run wrote one of the files that may hold a setting.
+    pub(super) fn wrote_any(&self, paths: &[&str]) -> Option<InLog> {
+        let run = self.run()?;
+        let written = paths.iter().find(|path| run.writes().iter().any(|write| *write.path == ***path));
+        match written {
+            // Its size says nothing of one setting, but a file that is as that run left it does.
+            Some(path) => self.wrote(path, None).filter(|_| self.machine.disk.exists(path)),
+            None => self.never_logged("wrote no file for it"),
+        }
+    }
+
+    pub(super) fn message(&self, test: impl Fn(&str) -> bool) -> Option<(Run<'a>, &'a Mention)> {
+        let run = self.run()?;
+        Some((run, run.messages().iter().chain(run.commands()).rfind(|mention| test(&mention.text))?))
+    }
+}
+
+/// A value as text in which the order of keys does not count.
+fn fingerprint(node: &Node) -> String {
+    let mut json = node.to_json();
+    json.sort_all_objects();
+    json.to_string()
+}
+
+/// The line, counted from 1, on which `needle` starts.
+pub(super) fn line_of(text: &str, needle: &str) -> Option<u32> {
+    u32::try_from(text[..text.find(needle)?].matches('\n').count() + 1).ok()
+}
+
+/// The items of a list, or a lone value as a list of one.
+pub(super) fn one_or_many(node: Option<&Node>) -> &[Node] {
+    match node.filter(|node| node.truthy()) {
+        Some(node) => node.as_list().unwrap_or(std::slice::from_ref(node)),
+        None => &[],
+    }
+}
+
+/// Every string in a value.
+pub(super) fn strings(node: &Node) -> Vec<&str> {
+    let children = node.as_list().unwrap_or_default().iter().chain(node.entries().map(|(_, child)| child));
+    node.as_str().into_iter().chain(children.flat_map(strings)).collect()
+}

@@ -1,0 +1,248 @@
+//! `users_groups`. For a user that exists it adds keys and sudo rules and sets passwords, but runs no `usermod`.
+
+use cloudlens_config::Node;
+
+use super::accounts::{self, User, record};
+use super::scene::{one_or_many, strings};
+use super::{Ask, InLog, OnDisk, Remedy, Scene};
+use crate::words;
+
+const PASSWD: &str = "/etc/passwd";
+const GROUP: &str = "/etc/group";
+const SUDOERS: &str = "/etc/sudoers.d/90-cloud-init-users";
+
+/// A setting that only `useradd` applies: its key, its field in `/etc/passwd`, its flag, and its name for people.
+const ACCOUNT_FIELDS: [(&str, usize, &str, &str); 4] = [
+    ("shell", 6, "--shell", "shell"),
+    ("gecos", 4, "--comment", "full name"),
+    ("homedir", 5, "--home", "home directory"),
+    ("uid", 2, "--uid", "uid"),
+];
+
+pub(super) fn asks(scene: &Scene<'_>) -> Vec<Ask> {
+    let mut asks = groups(scene);
+    for user in accounts::users(scene).iter().filter(|user| user.setting("snapuser").is_none()) {
+        let account = Account { scene, user, label: format!("user {}", user.name) };
+        asks.push(account.itself());
+        let details = (account.fields().into_iter().chain(account.memberships()))
+            .chain(account.sudo())
+            .chain(account.keys())
+            .chain(account.password());
+        // The distribution's defaults for its own user are no request of anyone's.
+        asks.extend(details.filter(|ask| !scene.machine.system.is_stock(&ask.origin)));
+    }
+    asks
+}
+
+struct Account<'a> {
+    scene: &'a Scene<'a>,
+    user: &'a User,
+    label: String,
+}
+
+impl Account<'_> {
+    fn itself(&self) -> Ask {
+        let (scene, name) = (self.scene, &self.user.name);
+        let ask = scene.ask_for(&self.label, "", &self.user.entry.origin).lost(format!("User {name} was not created"));
+        ask.exact().on_disk(|| listed(scene, PASSWD, name)).in_log(|| {
+            let run = scene.run()?;
+            let mut handled =
+                run.activity().into_iter().flat_map(|did| did.users_added.iter().chain(&did.users_existing));
+            match handled.find(|mention| *mention.text == **name) {
+                Some(mention) => Some(InLog::Did(scene.logged(run, mention.position, &format!("set up {name}")))),
+                None => scene.never_logged(&format!("ran it without {name}")),
+            }
+        })
+    }
+
+    fn detail(&self, what: &str, short: &str, node: &Node) -> Ask {
+        self.scene.ask(format!("{what} of {}", self.user.name), node).detail_of(&self.label, short).exact()
+    }
+
+    fn fields(&self) -> Vec<Ask> {
+        let (scene, name) = (self.scene, self.user.name.as_str());
+        let asks = ACCOUNT_FIELDS.iter().filter_map(|&(key, index, flag, what)| {
+            let node = self.user.setting(key)?;
+            let wanted = node.text()?;
+            let remedy = match key {
+                "shell" | "gecos" => Remedy::command(&["usermod", flag, &wanted, "--", name]),
+                _ => Remedy::Manual(format!(
+                    "Change it with `usermod {flag}` while {name} is logged out, and see to the user's files."
+                )),
+            };
+            let ask =
+                self.detail(what, what, node).lost(format!("The {what} of {name} was not changed")).remedy(remedy);
+            let ask =
+                ask.minor().in_log(|| self.created_with(|command| command.contains(&format!("'{flag}', '{wanted}'"))));
+            Some(ask.on_disk(|| {
+                scene.inspect(&[PASSWD], |file| match record(&file.text(), name) {
+                    Some((line, fields))
+                        if fields
+                            .get(index)
+                            .is_some_and(|found| found.trim_end_matches(',') == wanted.trim_end_matches(',')) =>
+                    {
+                        Ok(Some(line))
+                    }
+                    Some((_, fields)) => {
+                        Err(format!("the {what} of {name} is {}, not {wanted}", fields.get(index).unwrap_or(&"")))
+                    }
+                    None => Err(format!("{name} is not there")),
+                })
+            }))
+        });
+        asks.collect()
+    }
+
+    fn memberships(&self) -> Vec<Ask> {
+        let (scene, name) = (self.scene, self.user.name.as_str());
+        let Some(node) = self.user.setting("groups") else { return Vec::new() };
+        let membership = |group: String| {
+            let commands = [
+                vec!["groupadd", "--force", "--", &group],
+                vec!["usermod", "--append", "--groups", &group, "--", name],
+            ];
+            let remedy =
+                Remedy::Commands(commands.map(|command| command.into_iter().map(str::to_owned).collect()).into());
+            let names_group = |command: &str| {
+                let listed = command.split_once("'--groups', '").and_then(|(_, rest)| rest.split('\'').next());
+                listed.is_some_and(|listed| listed.split(',').any(|listed| listed.trim() == group))
+            };
+            (scene.ask_for(format!("{name} in group {group}"), "", &node.origin).detail_of(&self.label, "group"))
+                .lost(format!("{name} was not added to the group {group}"))
+                .remedy(remedy)
+                .exact()
+                .minor()
+                .on_disk(|| member(scene, &group, name))
+                .in_log(|| self.created_with(names_group))
+        };
+        accounts::names_in(node).into_iter().map(membership).collect()
+    }
+
+    /// Whether the `useradd` that created the user had a setting.
+    fn created_with(&self, has_setting: impl Fn(&str) -> bool) -> Option<InLog> {
+        let (scene, name) = (self.scene, &self.user.name);
+        let creation = format!("['useradd', '{name}'");
+        let mut runs = scene.machine.history.runs("users_groups").rev();
+        match runs
+            .find_map(|run| Some((run, run.commands().iter().find(|command| command.text.starts_with(&creation))?)))
+        {
+            Some((run, command)) if has_setting(&command.text) => {
+                Some(InLog::Did(scene.logged(run, command.position, "set it")))
+            }
+            Some((run, command)) => command
+                .text
+                .ends_with(']')
+                .then(|| InLog::DidNot(scene.logged(run, command.position, &format!("created {name} without it")))),
+            None => {
+                let run = scene.run()?;
+                let existing = run.activity()?.users_existing.iter().find(|mention| *mention.text == **name)?;
+                Some(InLog::DidNot(scene.logged(
+                    run,
+                    existing.position,
+                    &format!("found {name} and left the account alone"),
+                )))
+            }
+        }
+    }
+
+    fn sudo(&self) -> Vec<Ask> {
+        let (scene, name) = (self.scene, &self.user.name);
+        let rule = |node: &Node| {
+            let line = format!("{name} {}\n", node.as_str()?);
+            let ask = self.detail("sudo rule", "sudo", node).lost(format!("{name} did not get the sudo rule")).minor();
+            Some(ask.on_disk(|| scene.find_in(&[SUDOERS], &line, "the rule")).in_log(|| scene.wrote(SUDOERS, None)))
+        };
+        one_or_many(self.user.setting("sudo")).iter().filter_map(rule).collect()
+    }
+
+    fn keys(&self) -> Vec<Ask> {
+        let (scene, name) = (self.scene, &self.user.name);
+        let Some(list) = self.user.setting("ssh_authorized_keys") else { return Vec::new() };
+        let all = strings(list);
+        let key = |node: &Node| {
+            let key = node.as_str().filter(|key| key.contains("AAAA"))?;
+            let ask = self.detail(&format!("SSH key {}", accounts::key_name(key)), "SSH key", node);
+            let ask = ask.lost(format!("An SSH key of {name} was not installed"));
+            Some(ask.on_disk(|| accounts::has_key(scene, name, key)).in_log(|| accounts::wrote_keys(scene, name, &all)))
+        };
+        one_or_many(Some(list)).iter().filter_map(key).collect()
+    }
+
+    fn password(&self) -> Option<Ask> {
+        let (scene, name) = (self.scene, &self.user.name);
+        let keys = ["hashed_passwd", "plain_text_passwd", "passwd"];
+        let (key, node) =
+            keys.into_iter().find_map(|key| Some((key, self.user.setting(key).filter(|node| node.truthy())?)))?;
+        let text = node.text()?;
+        let remedy = match key {
+            "passwd" => Remedy::Manual(
+                "cloud-init reads `passwd` only for a new user. Rename the key to `hashed_passwd`.".to_owned(),
+            ),
+            _ => Remedy::Rerun,
+        };
+        let ask = self.detail("password", "password", node).lost(format!("The password of {name} was not set"));
+        let ask = ask
+            .remedy(remedy)
+            .minor()
+            .on_disk(|| accounts::has_password(scene, name, node, &text, key != "plain_text_passwd"));
+        Some(ask.in_log(|| {
+            match self.created_with(|command| command.contains("'--password'")).filter(|_| key == "passwd")? {
+                InLog::Did(evidence) => Some(InLog::Perhaps(evidence)),
+                other => Some(other),
+            }
+        }))
+    }
+}
+
+fn groups(scene: &Scene<'_>) -> Vec<Ask> {
+    let mut asks = Vec::new();
+    for entry in one_or_many(scene.key("groups")) {
+        for group in accounts::names_in(entry) {
+            let label = format!("group {group}");
+            let ask =
+                scene.ask_for(&label, "", &entry.origin).lost(format!("The group {group} was not created")).exact();
+            asks.push(ask.on_disk(|| listed(scene, GROUP, &group)).in_log(|| {
+                let run = scene.run()?;
+                let created = run.activity()?.groups_created.iter().find(|mention| *mention.text == *group)?;
+                Some(InLog::Did(scene.logged(run, created.position, "created it")))
+            }));
+            for user in entry.get(&group).map(accounts::names_in).unwrap_or_default() {
+                let ask = scene
+                    .ask_for(format!("{user} in group {group}"), "member", &entry.origin)
+                    .detail_of(&label, "member");
+                let ask = ask.lost(format!("{user} was not added to the group {group}")).minor();
+                asks.push(ask.on_disk(|| member(scene, &group, &user)).in_log(|| {
+                    let (run, added) =
+                        scene.message(|text| text == format!("Added user '{user}' to group '{group}'"))?;
+                    Some(InLog::Did(scene.logged(run, added.position, "added the user")))
+                }));
+            }
+        }
+    }
+    asks
+}
+
+/// Whether `/etc/passwd` or `/etc/group` has a name. Ubuntu Core keeps added ones in a file of their own.
+fn listed(scene: &Scene<'_>, file: &str, name: &str) -> OnDisk {
+    let test = |path: &str| {
+        scene.inspect(&[path], |file| {
+            record(&file.text(), name).map(|(line, _)| Some(line)).ok_or(format!("{name} is not there"))
+        })
+    };
+    match test(&format!("/var/lib/extrausers/{}", words::file_name(file))) {
+        found @ OnDisk::Holds(_) => found,
+        _ => test(file),
+    }
+}
+
+fn member(scene: &Scene<'_>, group: &str, user: &str) -> OnDisk {
+    scene.inspect(&[GROUP], |file| {
+        let text = file.text();
+        let is_member = |fields: &[&str]| {
+            fields.get(3).is_some_and(|members| members.split(',').any(|member| member == user))
+                || accounts::field(scene, PASSWD, user, 3).as_deref() == fields.get(2).copied()
+        };
+        let found = record(&text, group).filter(|(_, fields)| is_member(fields));
+        found.map(|(line, _)| Some(line)).ok_or(format!("{user} is not in {group}"))
+    })
+}

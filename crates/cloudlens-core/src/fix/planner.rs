@@ -1,0 +1,318 @@
+//! Builds a fix gate by gate. Each step is tried on an in-memory copy of the disk, and kept only if it helps.
+
+use cloudlens_config::Node;
+
+use super::action::{Action, Step};
+use super::script::real_path;
+use super::{OWN_PREFIX, new_id, risk, shell};
+use crate::case::Case;
+use crate::effects::Remedy;
+use crate::machine::DROP_INS;
+use crate::next_boot::{DISABLED_MARKER, StopKind};
+use crate::report::{Confidence, Severity};
+use crate::verdict::{Cause, Judged};
+use crate::{WhatIf, catalogue, rules, words};
+
+const PACKAGES: &str = "package_update_upgrade_install";
+
+pub(super) struct Planner<'a> {
+    original: &'a Case,
+    /// The machine as the steps so far would leave it.
+    trial: Option<Case>,
+    pub steps: Vec<Step>,
+    pub rearmed: Vec<String>,
+    /// Destructive modules that may have lost an edit, and are left for the user to decide on.
+    pub doubtful: Vec<String>,
+}
+
+impl<'a> Planner<'a> {
+    pub(super) fn plan(original: &'a Case, new_instance: bool) -> Self {
+        let mut planner = Self { original, trial: None, steps: Vec::new(), rearmed: Vec::new(), doubtful: Vec::new() };
+        planner.switch_on(new_instance);
+        if new_instance {
+            planner.take(new_id::step(&original.machine));
+        }
+        planner.drop_cache();
+        if !new_instance {
+            planner.carry_over();
+        }
+        planner.reapply_network();
+        planner.rearm();
+        planner.run_once(!new_instance);
+        planner
+    }
+
+    pub(super) fn now(&self) -> &Case {
+        self.trial.as_ref().unwrap_or(self.original)
+    }
+
+    fn trial_of(&self, step: &Step) -> Case {
+        let tree =
+            step.actions.iter().fold(self.now().machine.disk.input.tree.clone(), |tree, action| action.apply(&tree));
+        self.original.with(tree, &WhatIf::default())
+    }
+
+    fn take(&mut self, step: Step) {
+        self.take_if(step, |_| true);
+    }
+
+    fn take_if(&mut self, step: Step, helps: impl FnOnce(&Case) -> bool) -> bool {
+        let trial = self.trial_of(&step);
+        // A source without semaphores or a cache cannot show the effect of removing one.
+        let kept = helps(&trial) || !trial.machine.shows_semaphores();
+        if kept {
+            self.trial = Some(trial);
+            self.steps.push(step);
+        }
+        kept
+    }
+
+    /// The file itself is moved even if it is a link, so only its directory is resolved.
+    fn put_aside(&self, path: &str) -> Action {
+        Action::PutAside(format!("{}/{}", real_path(&self.now().machine, words::parent(path)), words::file_name(path)))
+    }
+
+    fn switch_on(&mut self, anyway: bool) {
+        // The marker and the command line can both be set.
+        for _ in 0..2 {
+            let now = self.now();
+            let is_needed = anyway || now.judgement.with_cause(Cause::Disabled).next().is_some();
+            let action = match (now.next.stop.as_ref().map(|stop| stop.kind), &now.machine.cmdline) {
+                (Some(StopKind::Marker), _) if is_needed => self.put_aside(DISABLED_MARKER),
+                (Some(StopKind::Cmdline), Some(cmdline)) if is_needed && cmdline.is_editable() => {
+                    let (path, line) = (cmdline.origin.path.to_string(), Some(cmdline.origin.line));
+                    Action::Edit { path, line, from: "cloud-init=disabled".to_owned(), to: String::new() }
+                }
+                (Some(StopKind::Cmdline), _) if is_needed => {
+                    return self.steps.push(Step::manual(
+                        "Take `cloud-init=disabled` off the kernel command line, then run `cloudlens fix` again.",
+                    ));
+                }
+                _ => return,
+            };
+            let step = Step::new("Switch cloud-init on again.", vec![action])
+                .risking("It then runs on every boot, as it did before it was switched off.");
+            if !self.take_if(step, |trial| trial.machine.seed.missing().is_none()) {
+                return self.steps.push(Step::manual(
+                    "Put the seed back before switching cloud-init on: without one it would replace the host keys.",
+                ));
+            }
+        }
+    }
+
+    fn drop_cache(&mut self) {
+        let now = self.now();
+        let id_is_held_back = now.machine.seed.id.as_ref().is_some_and(|id| Some(&id.value) != now.next.id.as_ref());
+        let is_needed =
+            now.judgement.with_cause(Cause::Cache).next().is_some() || now.has_unread_boothook() || id_is_held_back;
+        if is_needed && now.next.stop.is_none() && !now.next.reads_seed && now.machine.seed.is_on_disk() {
+            let step = Step::new(
+                "Drop the cache, so that the next boot reads the seed.",
+                vec![self.put_aside(&now.machine.state.cache_path())],
+            );
+            self.take_if(step.risking("The seed must still be there at that boot."), |trial| trial.next.reads_seed);
+        }
+    }
+
+    /// The steps so far let a new id through, under which everything would run again. What is done stays marked so.
+    fn carry_over(&mut self) {
+        let (now, machine) = (self.now(), &self.now().machine);
+        let Some((id, old)) = now.next.id.as_ref().zip(machine.state.current()) else { return };
+        if self.trial.is_none()
+            || old.is(id)
+            || now.next.instance(machine).is_some()
+            || crate::seed::FALLBACK_ID == old.id
+        {
+            return;
+        }
+        let new = real_path(machine, &machine.state.path_of(id));
+        let copy = |dir: &str, keep: &dyn Fn(&str) -> bool| {
+            let names: Vec<String> = machine.disk.list(&old.file(dir)).into_iter().filter(|name| keep(name)).collect();
+            (!names.is_empty()).then(|| Action::Copy {
+                from: real_path(machine, &old.file(dir)),
+                to: format!("{new}/{dir}"),
+                names,
+            })
+        };
+        let unfinished = |module: &str| {
+            now.judgement.of_module(module).any(|judged| matches!(judged.cause, Cause::Waiting | Cause::Failed))
+        };
+        let scripts_wait = unfinished("runcmd") || unfinished("scripts_user");
+        let is_done = |file: &str| match catalogue::canonical_name(file).as_str() {
+            "ssh" => !unfinished("ssh"),
+            "runcmd" | "scripts_user" => !scripts_wait,
+            "update_sources" => !unfinished(PACKAGES),
+            module => !unfinished(module),
+        };
+        let actions = copy("sem", &is_done)
+            .into_iter()
+            .chain(copy("scripts", &|name| name == "runcmd" && !scripts_wait))
+            .collect();
+        let waiting = now.judgement.with_cause(Cause::Waiting).map(|judged| judged.module().to_owned());
+        let waiting: Vec<String> = words::unique(waiting)
+            .into_iter()
+            .filter(|module| now.next.module(module).is_some_and(|plan| plan.semaphore.is_some()))
+            .collect();
+        let risks: Vec<String> = waiting.iter().map(|module| risk::of_rerun(now, module)).collect();
+        let why = format!(
+            "The id is now {id}. Carry the finished modules' semaphores over to it, so that only what is lost runs."
+        );
+        let step = Step::new(why, actions)
+            .risking(format!("The network config is applied again. {}", risks.join(" ")).trim_end());
+        if !step.actions.is_empty() {
+            self.take(step);
+            self.rearmed.extend(waiting);
+        }
+    }
+
+    /// Without the record of the last id, the instance counts as new for the network, and keeps its semaphores.
+    fn reapply_network(&mut self) {
+        let is_lost =
+            |case: &Case| (rules::NETWORK_RULE.check)(case).iter().any(|finding| finding.severity > Severity::Note);
+        let (now, state) = (self.now(), &self.now().machine.state);
+        if !is_lost(now) || now.next.stop.is_some() {
+            return;
+        }
+        let mut actions = vec![self.put_aside(&format!("{}/data/instance-id", state.dir))];
+        if !now.next.reads_seed && now.machine.seed.is_on_disk() {
+            actions.push(self.put_aside(&state.cache_path()));
+        }
+        let step = Step::new(
+            "Have the next boot apply the network config, as for a new instance; the semaphores stay.",
+            actions,
+        );
+        self.take_if(
+            step.risking("The rendered network files are replaced. A wrong address locks you out."),
+            |trial| !is_lost(trial),
+        );
+    }
+
+    fn rearm(&mut self) {
+        let now = self.now();
+        if now.next.stop.is_some() || !now.machine.knows_config() {
+            return;
+        }
+        let wants_rerun = |judged: &&Judged| {
+            matches!(judged.cause, Cause::Semaphore | Cause::Failed | Cause::HiddenError | Cause::Cache)
+        };
+        let lost: Vec<&Judged> =
+            now.judgement.items.iter().filter(wants_rerun).filter(|judged| judged.remedy == Remedy::Rerun).collect();
+        let is_explained = self
+            .original
+            .judgement
+            .items
+            .iter()
+            .any(|judged| judged.item.intent.is_lost() && judged.item.confidence == Confidence::Proven);
+        let mut modules = words::unique(lost.iter().map(|judged| judged.module()));
+        if modules.contains(&"runcmd") && !modules.contains(&"scripts_user") && !now.next.runs("scripts_user") {
+            modules.push("scripts_user");
+        }
+        let (mut steps, mut doubtful) = (Vec::new(), Vec::new());
+        for module in modules {
+            let items = || lost.iter().filter(|judged| judged.module() == module);
+            let is_guess = items().all(|judged| {
+                judged.item.confidence == Confidence::Likely && judged.cause == Cause::Semaphore && !judged.is_command
+            });
+            if items().next().is_some()
+                && is_guess
+                && is_explained
+                && catalogue::module(module).is_some_and(|known| known.destructive)
+            {
+                doubtful.push(module.to_owned());
+            } else if items().all(|judged| judged.obstacle.is_none()) {
+                steps.extend(
+                    self.rearm_step(module, &words::list(items().map(|judged| &judged.item.label)))
+                        .map(|step| (module.to_owned(), step)),
+                );
+            }
+        }
+        self.doubtful = doubtful;
+        for (module, step) in steps {
+            if self.take_if(step, |trial| trial.next.runs(&module)) {
+                self.rearmed.push(module);
+            }
+        }
+    }
+
+    fn rearm_step(&self, module: &str, labels: &str) -> Option<Step> {
+        let now = self.now();
+        let semaphore = now.next.module(module).filter(|planned| !planned.will_run())?.semaphore.as_ref()?;
+        if module == "ssh" && self.would_replace_host_keys() && !self.can_keep_host_keys() {
+            return None;
+        }
+        let mut actions = vec![self.put_aside(semaphore)];
+        let index_marker = format!("{}/update_sources", words::parent(semaphore));
+        if module == PACKAGES && now.machine.disk.exists(&index_marker) {
+            actions.push(self.put_aside(&index_marker));
+        }
+        let why = match module {
+            "runcmd" => "Re-arm runcmd, which writes the commands to a script.".to_owned(),
+            "scripts_user" if labels.is_empty() || labels.starts_with("runcmd") => {
+                "Re-arm scripts_user, which executes runcmd's script.".to_owned()
+            }
+            _ => format!("Re-arm {module}, for {labels}."),
+        };
+        Some(Step::new(why, actions).risking(risk::of_rerun(now, module)))
+    }
+
+    fn would_replace_host_keys(&self) -> bool {
+        let now = self.now();
+        let config = &now.next.config.root;
+        let supplies_keys = now.judgement.of_module("ssh").any(|judged| judged.item.label.ends_with("host key"));
+        now.machine.has_booted() && !config.get("ssh_deletekeys").is_some_and(Node::is_false) && !supplies_keys
+    }
+
+    /// A drop-in loses to user-data, and needs `scripts_per_boot` to take it away again.
+    fn can_keep_host_keys(&self) -> bool {
+        let now = self.now();
+        let outranked = now.machine.supply.iter().any(|data| data.parsed.config.get("ssh_deletekeys").is_some());
+        now.next.runs("scripts_per_boot") && !outranked
+    }
+
+    /// Adds a per-boot script that does what no module would, and then removes itself and the guard on the host keys.
+    fn run_once(&mut self, keep_host_keys: bool) {
+        let (now, machine) = (self.now(), &self.now().machine);
+        let commands = |judged: &'_ Judged| {
+            if let Remedy::Commands(commands) = &judged.remedy { commands.clone() } else { Vec::new() }
+        };
+        let commands: Vec<String> =
+            now.judgement.with_cause(Cause::NotRedone).flat_map(commands).map(|words| shell::command(&words)).collect();
+        let guards = keep_host_keys
+            && self.trial.is_some()
+            && now.next.runs("ssh")
+            && self.would_replace_host_keys()
+            && self.can_keep_host_keys();
+        if !now.next.runs("scripts_per_boot") || (commands.is_empty() && !guards) {
+            return;
+        }
+        let one_shot = |purpose: &str, lines: &str| {
+            let name = format!("{OWN_PREFIX}{purpose}");
+            let path = real_path(machine, &format!("{}/scripts/per-boot/{name}", machine.state.dir));
+            Action::Create {
+                path,
+                content: format!("#!/bin/sh\n# Left by cloudlens fix, to run once.\nrm -f \"$0\"\n{lines}\n"),
+                executable: true,
+            }
+        };
+        let mut steps = Vec::new();
+        if guards {
+            let path = real_path(machine, &format!("{DROP_INS}/{OWN_PREFIX}keep-host-keys.cfg"));
+            let removal = one_shot("keep-host-keys", &format!("rm -f {}", shell::quote(&path)));
+            let guard = Action::Create { path, content: "ssh_deletekeys: false\n".to_owned(), executable: false };
+            steps.push(Step::new(
+                "Keep the SSH host keys for that boot. The setting then removes itself, so that clones get their own.",
+                vec![guard, removal],
+            ));
+        }
+        if !commands.is_empty() {
+            let lines = commands.join("\n");
+            let purpose = shell::cksum(lines.as_bytes()).replace(' ', "-");
+            let shown = words::list(commands.iter().map(|command| format!("`{command}`")));
+            steps.push(Step::new(
+                format!("No module would apply this, so have the next boot run {shown} once."),
+                vec![one_shot(&purpose, &lines)],
+            ));
+        }
+        steps.into_iter().for_each(|step| self.take(step));
+    }
+}

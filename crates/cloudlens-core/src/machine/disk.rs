@@ -1,0 +1,177 @@
+//! Reads files from the source, and remembers those that could not be read.
+
+use std::cell::RefCell;
+
+use chrono::{DateTime, Utc};
+use cloudlens_config::Origin;
+use cloudlens_input::Input;
+use cloudlens_source::{Error, ErrorKind, Metadata};
+
+use crate::report::{Evidence, Gap};
+use crate::words;
+
+/// Marks the path of a file that the user passed in, which lies outside the machine.
+pub(crate) const GIVEN: &str = "given:";
+/// Marks text that is embedded in a config file, whose line numbers are its own.
+pub(crate) const EMBEDDED: &str = "#embedded";
+
+pub(crate) struct Disk {
+    pub input: Input,
+    errors: RefCell<Vec<Error>>,
+}
+
+/// The result of looking for a file.
+pub(crate) enum Lookup<T> {
+    Found(T),
+    Absent,
+    Unreadable,
+}
+
+impl<T> Lookup<T> {
+    pub(crate) fn found(self) -> Option<T> {
+        if let Self::Found(value) = self { Some(value) } else { None }
+    }
+}
+
+/// A file and its content.
+#[derive(Clone)]
+pub(crate) struct File {
+    pub path: String,
+    pub bytes: Vec<u8>,
+    pub modified: Option<DateTime<Utc>>,
+}
+
+impl File {
+    pub(crate) fn text(&self) -> std::borrow::Cow<'_, str> {
+        String::from_utf8_lossy(&self.bytes)
+    }
+}
+
+impl Disk {
+    pub(crate) fn new(input: Input) -> Self {
+        Self { input, errors: RefCell::default() }
+    }
+
+    fn lookup<T>(&self, result: Result<T, Error>) -> Lookup<T> {
+        match result {
+            Ok(value) => Lookup::Found(value),
+            Err(error) if error.is_not_found() || error.kind == ErrorKind::NotADirectory => Lookup::Absent,
+            Err(error) => {
+                self.report(error);
+                Lookup::Unreadable
+            }
+        }
+    }
+
+    pub(crate) fn report(&self, error: Error) {
+        let mut errors = self.errors.borrow_mut();
+        if !errors.iter().any(|known| known.path == error.path) {
+            errors.push(error);
+        }
+    }
+
+    pub(crate) fn open(&self, path: &str) -> Lookup<File> {
+        match self.lookup(self.input.tree.read(path)) {
+            Lookup::Found(bytes) => {
+                Lookup::Found(File { path: self.resolve(path), bytes, modified: self.modified(path) })
+            }
+            Lookup::Absent => Lookup::Absent,
+            Lookup::Unreadable => Lookup::Unreadable,
+        }
+    }
+
+    pub(crate) fn file(&self, path: &str) -> Option<File> {
+        self.open(path).found()
+    }
+
+    pub(crate) fn text(&self, path: &str) -> Option<String> {
+        self.lookup(self.input.tree.read(path)).found().map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+    }
+
+    /// The content of a file that is only a hint, so that failing to read it is no gap.
+    pub(crate) fn hint(&self, path: &str) -> Option<String> {
+        self.input.tree.read(path).ok().map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+    }
+
+    pub(crate) fn list(&self, dir: &str) -> Vec<String> {
+        self.lookup(self.input.tree.list(dir)).found().unwrap_or_default()
+    }
+
+    pub(crate) fn metadata(&self, path: &str) -> Option<Metadata> {
+        self.input.tree.metadata(path).ok()
+    }
+
+    pub(crate) fn exists(&self, path: &str) -> bool {
+        self.metadata(path).is_some()
+    }
+
+    pub(crate) fn is_file(&self, path: &str) -> bool {
+        self.metadata(path).is_some_and(|found| found.is_file())
+    }
+
+    pub(crate) fn is_dir(&self, path: &str) -> bool {
+        self.metadata(path).is_some_and(|found| found.is_dir())
+    }
+
+    /// When a file last changed. FAT's times have no zone, so they cannot be set against the log's.
+    pub(crate) fn modified(&self, path: &str) -> Option<DateTime<Utc>> {
+        self.metadata(path).filter(|found| !found.coarse_time)?.modified
+    }
+
+    pub(crate) fn resolve(&self, path: &str) -> String {
+        self.input.tree.resolve(path).unwrap_or_else(|_| path.to_owned())
+    }
+
+    /// Points at a file, or at one of its lines.
+    pub(crate) fn cite(&self, path: &str, line: Option<u32>, text: impl Into<String>) -> Evidence {
+        let (path, line) = path.strip_suffix(EMBEDDED).map_or((path, line), |host| (host, None));
+        let (path, shown) = match path.strip_prefix(GIVEN) {
+            Some(name) => (name, name.to_owned()),
+            None => (path, self.input.display_path(path)),
+        };
+        let location = line.map_or_else(|| shown.clone(), |line| format!("{shown}:{line}"));
+        Evidence { path: path.to_owned(), line, text: text.into(), time: None, location }
+    }
+
+    pub(crate) fn cite_file(&self, path: &str, text: impl Into<String>) -> Evidence {
+        self.cite(&self.resolve(path), None, text)
+    }
+
+    pub(crate) fn cite_origin(&self, origin: &Origin, text: impl Into<String>) -> Evidence {
+        self.cite(&origin.path, Some(origin.line).filter(|line| *line > 0), text)
+    }
+
+    /// What could not be read so far. Denied files share one entry, since they share one remedy.
+    pub(crate) fn gaps(&self) -> Vec<Gap> {
+        let errors = self.errors.borrow();
+        let (denied, others): (Vec<&Error>, _) = errors.iter().partition(|e| e.kind == ErrorKind::PermissionDenied);
+        let notes = self.input.notes.iter().map(|note| Gap { text: note.text.clone(), unreadable: note.missing });
+        let denied = (!denied.is_empty()).then(|| {
+            let files = words::list(denied.iter().map(|error| self.input.display_path(&error.path)));
+            Gap { text: format!("cannot read {files}: permission denied (try sudo)"), unreadable: true }
+        });
+        let others = others.into_iter().map(|error| Gap {
+            text: format!("cannot read {}: {}", self.input.display_path(&error.path), error.kind),
+            unreadable: error.kind != ErrorKind::ContentNotKept,
+        });
+        notes.chain(denied).chain(others).collect()
+    }
+
+    pub(crate) fn failed_on(&self, is_wanted: impl Fn(&str) -> bool) -> bool {
+        self.errors.borrow().iter().any(|error| is_wanted(&error.path))
+    }
+
+    pub(crate) fn was_denied(&self) -> bool {
+        self.errors.borrow().iter().any(|error| error.kind == ErrorKind::PermissionDenied)
+    }
+}
+
+impl Evidence {
+    pub(crate) fn at(self, time: Option<DateTime<Utc>>) -> Self {
+        Self { time, ..self }
+    }
+
+    pub(crate) fn saying(&self, text: impl Into<String>) -> Self {
+        Self { text: text.into(), ..self.clone() }
+    }
+}

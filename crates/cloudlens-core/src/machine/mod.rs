@@ -1,0 +1,145 @@
+//! Everything that is known of one machine: its facts, its seed, and the config that is asked of it.
+
+mod cmdline;
+mod config;
+mod disk;
+mod facts;
+mod history;
+mod installed;
+mod logs;
+mod state;
+mod system;
+
+use std::ops::Deref;
+use std::rc::Rc;
+
+use cloudlens_config::{Context, Origin};
+use cloudlens_input::Input;
+
+pub(crate) use cmdline::Cmdline;
+pub(crate) use config::{Channel, Config, Data, Supply};
+pub(crate) use disk::{Disk, EMBEDDED, File, GIVEN, Lookup};
+pub(crate) use facts::{Facts, UsedInstance};
+pub(crate) use history::{History, Run};
+pub(crate) use installed::python_version;
+pub(crate) use logs::Output;
+pub(crate) use state::{InstanceDir, Semaphore, State, datasource_name};
+pub(crate) use system::{DROP_INS, System, SystemFile};
+
+use crate::WhatIf;
+use crate::seed::{Reach, Seed};
+
+pub(crate) struct Machine {
+    facts: Facts,
+    pub seed: Seed,
+    pub context: Context,
+    /// The data as the user left it: the seed's, or the machine's copy when the seed is out of sight.
+    pub supply: Supply,
+    /// What cloud-init makes of `supply`.
+    pub offered: Rc<Config>,
+    /// What the user meant by it, ignored parts included.
+    pub wanted: Rc<Config>,
+}
+
+/// Where a value comes from, as far as that decides how to tell when it changed.
+pub(crate) enum Layer<'a> {
+    Data(Channel),
+    System(&'a SystemFile),
+    /// A file that is itself the request, such as a script in `scripts/per-instance`.
+    OwnFile,
+}
+
+impl Deref for Machine {
+    type Target = Facts;
+
+    fn deref(&self) -> &Facts {
+        &self.facts
+    }
+}
+
+impl Machine {
+    pub(crate) fn load(input: Input, history: Option<Rc<History>>, what_if: &WhatIf) -> Self {
+        let facts = Facts::load(Disk::new(input), history);
+        let seed = Seed::search(&facts, what_if);
+        let context = config::template_context(&facts, &seed);
+        let instance = match &seed.id {
+            Some(id) => facts.state.instance(&id.value).or(facts.state.current().filter(|dir| dir.id.is_empty())),
+            None => facts.state.current(),
+        };
+        let data = |channel, file: &Option<File>| {
+            let data = match (file, &seed.reach) {
+                (Some(file), _) => Data::read(&facts, channel, file.clone(), &context, instance),
+                (None, Reach::Elsewhere(_)) => {
+                    last_served(&facts, channel, instance.or(facts.state.current())?, &context)?
+                }
+                (None, _) => return None,
+            };
+            Some(Rc::new(data))
+        };
+        let supply =
+            Supply { user: data(Channel::User, &seed.user_data), vendor: data(Channel::Vendor, &seed.vendor_data) };
+        let offered = Rc::new(supply.config(&facts, instance));
+        let wanted = supply.intended(&offered).map_or_else(|| offered.clone(), Rc::new);
+        Self { facts, seed, context, supply, offered, wanted }
+    }
+
+    /// Whether the source shows what the user-data is, even if that is nothing.
+    pub(crate) fn knows_config(&self) -> bool {
+        self.supply.user.is_some() || (!matches!(self.seed.reach, Reach::Elsewhere(_)) && !self.disk.was_denied())
+    }
+
+    /// What the cache would serve in place of the seed.
+    pub(crate) fn cached_supply(&self) -> Supply {
+        self.supply_of(self.state.current(), last_served)
+    }
+
+    /// What the latest boot of an instance processed.
+    pub(crate) fn stored_supply(&self, instance: &InstanceDir) -> Supply {
+        self.supply_of(Some(instance), Data::stored)
+    }
+
+    fn supply_of(
+        &self,
+        instance: Option<&InstanceDir>,
+        read: fn(&Facts, Channel, &InstanceDir, &Context) -> Option<Data>,
+    ) -> Supply {
+        let data = |channel, own: &Option<Rc<Data>>| {
+            let data = read(self, channel, instance?, &self.context)?;
+            // The same bytes are better cited in the file that the user edits.
+            let same = own
+                .as_ref()
+                .filter(|own| own.file.bytes == data.file.bytes && own.parsed.config.same_value(&data.parsed.config));
+            Some(same.cloned().unwrap_or_else(|| Rc::new(data)))
+        };
+        Supply { user: data(Channel::User, &self.supply.user), vendor: data(Channel::Vendor, &self.supply.vendor) }
+    }
+
+    pub(crate) fn layer_of(&self, origin: &Origin) -> Layer<'_> {
+        let name = crate::words::file_name(&origin.path);
+        if let Some(data) = self.supply.iter().find(|data| *data.file.path == *origin.path) {
+            Layer::Data(data.channel)
+        } else if let Some(file) = self.system.file(&origin.path) {
+            Layer::System(file)
+        } else if origin.path.contains("/scripts/") || name.starts_with("meta") {
+            Layer::OwnFile
+        } else {
+            Layer::Data(if name.starts_with("vendor") { Channel::Vendor } else { Channel::User })
+        }
+    }
+}
+
+/// The data that the datasource last supplied. A boot cut after its local stage leaves it only in the cache.
+fn last_served(facts: &Facts, channel: Channel, instance: &InstanceDir, context: &Context) -> Option<Data> {
+    let stored = Data::stored(facts, channel, instance, context);
+    let is_current = facts.state.current().is_some_and(|current| current.path == instance.path);
+    let cache = facts.state.cache.as_ref().filter(|_| is_current);
+    let cached = cache
+        .and_then(|cache| if channel == Channel::User { &cache.userdata_raw } else { &cache.vendordata_raw }.clone());
+    match cached {
+        Some(bytes) if !bytes.is_empty() && stored.as_ref().is_none_or(|stored| stored.file.bytes != bytes) => {
+            let file = File { path: format!("{}{EMBEDDED}", instance.file("obj.pkl")), bytes, modified: None };
+            Some(Data::read(facts, channel, file, context, None))
+        }
+        _ => stored,
+    }
+}

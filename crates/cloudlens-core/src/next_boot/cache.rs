@@ -1,0 +1,99 @@
+//! Whether the local stage will use the cached datasource, and so leave the seed unread.
+
+use cloudlens_config::Node;
+use cloudlens_parser::CacheDecision;
+
+use crate::catalogue::{self, Feature};
+use crate::machine::{Machine, datasource_name, python_version};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum CacheUse {
+    Absent,
+    /// Python's version changed.
+    Purged,
+    /// The quick check fails, or the datasource has none.
+    Invalid,
+    /// The quick check finds the same id.
+    Checked,
+    /// `manual_cache_clean` skips the check.
+    Trusted,
+}
+
+impl CacheUse {
+    pub(crate) fn is_used(self) -> bool {
+        matches!(self, Self::Checked | Self::Trusted)
+    }
+
+    pub(crate) fn reason(self) -> &'static str {
+        match self {
+            Self::Absent => "there is no cache",
+            Self::Purged => "Python's version changed, which purges the cache",
+            Self::Invalid => "the cache will not pass its check",
+            Self::Checked => "the id is the cached one, so the cache is used",
+            Self::Trusted => "manual_cache_clean makes it trust the cache",
+        }
+    }
+}
+
+pub(super) fn decide(machine: &Machine, assumptions: &mut Vec<String>) -> CacheUse {
+    let (disk, state) = (&machine.disk, &machine.state);
+    // Bundles and partial copies leave the cache out.
+    if !disk.exists(&state.cache_path()) && (machine.whole_root || !machine.has_booted()) {
+        return CacheUse::Absent;
+    }
+    let recorded = disk.hint(&format!("{}/data/python-version", state.dir));
+    let python_changed = recorded.zip(python_version(disk)).is_some_and(|(recorded, now)| recorded.trim() != now);
+    if python_changed && Feature::PythonPurge.is_in(machine.release()) {
+        return CacheUse::Purged;
+    }
+    // The local stage reads the instance's last cloud-config too, but that sets the marker first.
+    if machine.system.merged.get("manual_cache_clean").is_some_and(Node::is_true)
+        || disk.exists(&state.trust_marker())
+        || (!machine.whole_root && machine.history.last().is_some_and(|boot| boot.manual_cache_clean.is_some()))
+    {
+        return CacheUse::Trusted;
+    }
+    if passes_check(machine, assumptions) { CacheUse::Checked } else { CacheUse::Invalid }
+}
+
+fn passes_check(machine: &Machine, assumptions: &mut Vec<String>) -> bool {
+    let (Some(cached_id), Some(datasource)) = (machine.instance_id(), datasource(machine)) else { return false };
+    let seed = &machine.seed;
+    let same_id = seed.id.as_ref().is_none_or(|id| id.value.eq_ignore_ascii_case(cached_id));
+    if datasource == "NoCloud" {
+        return match &seed.quick_id {
+            Some(quick_id) => quick_id == cached_id,
+            None => {
+                !seed.is_on_disk() && seed.missing().is_none() && same_id && last_reboot_passed(machine) == Some(true)
+            }
+        };
+    }
+    if !catalogue::checks_hardware_id(&datasource) || !(same_id || seed.missing().is_some()) {
+        return false;
+    }
+    last_reboot_passed(machine).unwrap_or_else(|| {
+        assumptions.push(format!("the hardware reports the cached id, as it usually does on {datasource}"));
+        true
+    })
+}
+
+/// What the check gave the last time that a boot kept its id.
+fn last_reboot_passed(machine: &Machine) -> Option<bool> {
+    let kept_id = machine.history.boots().iter().rev().filter(|boot| boot.new_instance != Some(true));
+    kept_id.filter_map(|boot| boot.cache.as_ref()).find_map(|check| match check.decision {
+        CacheDecision::Checked => Some(true),
+        CacheDecision::Invalid => Some(false),
+        _ => None,
+    })
+}
+
+pub(super) fn datasource(machine: &Machine) -> Option<String> {
+    machine.state.cache.as_ref().map(|cache| datasource_name(&cache.class)).or_else(|| machine.last_datasource())
+}
+
+pub(super) fn local_mode(machine: &Machine) -> bool {
+    match &machine.state.cache {
+        Some(cache) => cache.dsmode.as_deref() == Some("local"),
+        None => machine.last_real_instance().is_some_and(|used| used.local_mode),
+    }
+}

@@ -1,0 +1,225 @@
+//! The one model of cloud-init: what the next boot would do with a machine.
+//!
+//! `predict` prints it, verdicts and rules ask it why, and `fix` tries its candidates against it.
+
+mod cache;
+mod plan;
+
+use std::rc::Rc;
+
+use cloudlens_config::Node;
+
+pub(crate) use cache::CacheUse;
+pub(crate) use plan::{Planned, plan_modules};
+
+use crate::catalogue::{self, Feature};
+use crate::machine::{Config, InstanceDir, Machine, Supply};
+use crate::report::Evidence;
+use crate::seed::{AfterMiss, IdSource, Reach};
+
+pub(crate) const DISABLED_MARKER: &str = "/etc/cloud/cloud-init.disabled";
+
+pub(crate) struct NextBoot {
+    /// Why cloud-init will not start, or will find no datasource. The other fields say what it would do otherwise.
+    pub stop: Option<Stop>,
+    pub cache: CacheUse,
+    pub reads_seed: bool,
+    pub datasource: Option<String>,
+    pub id: Option<String>,
+    pub id_source: Option<Evidence>,
+    pub new_instance: Option<bool>,
+    pub applies_network: bool,
+    /// The config that its modules will see.
+    pub config: Rc<Config>,
+    pub modules: Vec<Planned>,
+    pub assumptions: Vec<String>,
+}
+
+pub(crate) struct Stop {
+    pub kind: StopKind,
+    pub evidence: Option<Evidence>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum StopKind {
+    Marker,
+    Cmdline,
+    /// ds-identify finds no datasource, and keeps cloud-init off.
+    NotIdentified,
+    /// cloud-init starts and finds no datasource.
+    NoDatasource,
+}
+
+impl StopKind {
+    /// Whether someone switched cloud-init off, as opposed to its finding no seed.
+    pub(crate) fn is_deliberate(self) -> bool {
+        matches!(self, Self::Marker | Self::Cmdline)
+    }
+
+    pub(crate) fn reason(self) -> &'static str {
+        match self {
+            Self::Marker => "/etc/cloud/cloud-init.disabled switches cloud-init off",
+            Self::Cmdline => "cloud-init=disabled is on the kernel command line",
+            Self::NotIdentified => "no seed is there, so ds-identify keeps cloud-init off",
+            Self::NoDatasource => "no datasource will be found",
+        }
+    }
+}
+
+impl NextBoot {
+    pub(crate) fn of(machine: &Machine) -> Self {
+        let (seed, state) = (&machine.seed, &machine.state);
+        let mut assumptions = Vec::new();
+        let cache = cache::decide(machine, &mut assumptions);
+        let cached_config = cache.is_used().then(|| Rc::new(machine.cached_supply().config(machine, state.current())));
+        let (datasource, id, id_source, local_mode) = if cache.is_used() {
+            let id = machine.instance_id().map(str::to_owned);
+            let agreeing = seed.id.as_ref().filter(|found| Some(&found.value) == id.as_ref());
+            let source = agreeing.and_then(|found| found.evidence.clone());
+            let source =
+                source.unwrap_or_else(|| machine.disk.cite_file(&state.cache_path(), "the cache holds the id"));
+            (cache::datasource(machine), id, Some(source), cache::local_mode(machine))
+        } else {
+            let id = seed.id.as_ref();
+            (
+                seed.datasource.clone(),
+                id.map(|id| id.value.clone()),
+                id.and_then(|id| id.evidence.clone()),
+                seed.local_mode,
+            )
+        };
+        let new_instance = is_new(machine, id.as_deref());
+        let instance = target(machine, id.as_deref());
+
+        // The boot event is decided before this boot's user-data is processed.
+        let config_so_far =
+            || instance.map(|instance| machine.stored_supply(instance)).unwrap_or_default().config(machine, instance);
+        let boot_event =
+            datasource.as_deref().is_some_and(|name| catalogue::refreshes_every_boot(name, machine.release()))
+                || (Feature::NetworkUpdateEvents.is_in(machine.release())
+                    && machine
+                        .offered
+                        .root
+                        .get("updates")
+                        .or(cached_config.as_ref().and_then(|c| c.root.get("updates")))
+                        .is_some()
+                    && asks_for_boot_event(&config_so_far().root));
+        let manages_network = manages_network(machine);
+        let refreshed = boot_event && manages_network && seed.missing().is_none();
+        let reads_seed = !cache.is_used() || refreshed;
+        let config = match cached_config {
+            Some(cached) if !refreshed => cached,
+            _ if seed.missing().is_some() => Rc::new(Supply::default().config(machine, instance)),
+            _ => machine.offered.clone(),
+        };
+        assume_unseen(machine, reads_seed, &mut assumptions);
+        Self {
+            stop: stop(machine, cache),
+            modules: plan_modules(machine, &config.root, id.as_deref(), local_mode),
+            applies_network: manages_network && (new_instance == Some(true) || refreshed),
+            cache,
+            reads_seed,
+            datasource,
+            id,
+            id_source,
+            new_instance,
+            config,
+            assumptions,
+        }
+    }
+
+    /// The plan for a module. Of two entries in the lists, one that runs counts.
+    pub(crate) fn module(&self, name: &str) -> Option<&Planned> {
+        let mut entries = self.modules.iter().filter(|planned| planned.name == name);
+        entries.clone().find(|planned| planned.will_run()).or_else(|| entries.next())
+    }
+
+    pub(crate) fn runs(&self, name: &str) -> bool {
+        self.stop.is_none() && self.module(name).is_some_and(Planned::will_run)
+    }
+
+    /// The directory that it will use, if that exists already.
+    pub(crate) fn instance<'a>(&self, machine: &'a Machine) -> Option<&'a InstanceDir> {
+        target(machine, self.id.as_deref())
+    }
+}
+
+fn target<'a>(machine: &'a Machine, id: Option<&str>) -> Option<&'a InstanceDir> {
+    match id {
+        Some(id) => machine.state.instance(id),
+        None => machine.state.current().filter(|instance| instance.id.is_empty()),
+    }
+}
+
+fn is_new(machine: &Machine, id: Option<&str>) -> Option<bool> {
+    // Only a whole root proves that data/instance-id is absent rather than left out.
+    let previous = if machine.whole_root { machine.state.recorded_id.as_deref() } else { machine.instance_id() };
+    match (previous, id) {
+        (Some(previous), Some(id)) => Some(previous != id),
+        (None, _) if machine.whole_root || !machine.has_booted() => Some(true),
+        _ => None,
+    }
+}
+
+fn asks_for_boot_event(config: &Node) -> bool {
+    let events = config.at(&["updates", "network", "when"]).and_then(Node::as_list).unwrap_or_default();
+    events.iter().any(|event| matches!(event.as_str(), Some("boot" | "boot-legacy")))
+}
+
+pub(crate) fn manages_network(machine: &Machine) -> bool {
+    let in_config = machine.system.merged.at(&["network", "config"]).and_then(Node::as_str) == Some("disabled");
+    !in_config && !machine.cmdline.as_ref().is_some_and(|cmdline| cmdline.disables_network_config())
+}
+
+fn stop(machine: &Machine, cache: CacheUse) -> Option<Stop> {
+    let disk = &machine.disk;
+    if disk.exists(DISABLED_MARKER) {
+        let evidence = disk.cite_file(DISABLED_MARKER, "this file switches cloud-init off");
+        return Some(Stop { kind: StopKind::Marker, evidence: Some(evidence.at(machine.modified(DISABLED_MARKER))) });
+    }
+    if let Some(cmdline) = machine.cmdline.as_ref().filter(|cmdline| cmdline.disables_cloud_init()) {
+        let evidence = disk.cite_origin(&cmdline.origin, StopKind::Cmdline.reason());
+        return Some(Stop { kind: StopKind::Cmdline, evidence: Some(evidence) });
+    }
+    let missing = machine.seed.missing().filter(|_| cache != CacheUse::Trusted)?;
+    let kind = match missing.then {
+        AfterMiss::Disabled => StopKind::NotIdentified,
+        AfterMiss::Nothing if !cache.is_used() => StopKind::NoDatasource,
+        _ => return None,
+    };
+    Some(Stop { kind, evidence: missing.cause.as_ref().map(|(evidence, _)| evidence.clone()) })
+}
+
+fn assume_unseen(machine: &Machine, reads_seed: bool, assumptions: &mut Vec<String>) {
+    let seed = &machine.seed;
+    let source = seed.id.as_ref().map(|id| id.source);
+    if let (Reach::Elsewhere(place), true) = (&seed.reach, reads_seed) {
+        assumptions.push(format!("{place} is not in this source, and is assumed to answer"));
+        match source {
+            Some(IdSource::Platform) => {
+                assumptions.push("it gives the same id as before (else pass --instance-id)".into())
+            }
+            None => assumptions.push("its id cannot be seen (pass --instance-id)".into()),
+            Some(_) => {}
+        }
+        if seed.user_data.is_none() {
+            let data = if machine.supply.user.is_some() { "the same user-data as before" } else { "no user-data" };
+            assumptions.push(format!("it gives {data} (else pass --user-data)"));
+        }
+    }
+    if seed.missing().is_some() {
+        assumptions.push("no seed is attached as a separate disk (else pass --seed)".into());
+    }
+    if machine.cmdline.is_none() && seed.datasource.as_deref() == Some("NoCloud") {
+        assumptions.push("the kernel command line, which is not in this source, stays as it was".into());
+    }
+    if machine.known_release().is_none() {
+        let (major, minor) = catalogue::NEWEST;
+        assumptions.push(format!("cloud-init's version is not in this source, so {major}.{minor} is assumed"));
+    }
+    if machine.offered.root.get("cloud_init_modules").is_none() {
+        assumptions.push("cloud.cfg is not in this source, so the usual module lists are assumed".into());
+    }
+    let unresolved = machine.supply.iter().flat_map(|data| &data.parsed.unresolved);
+    assumptions.extend(unresolved.map(|unresolved| format!("part of the config is left out: {}", unresolved.cause)));
+}

@@ -1,0 +1,47 @@
+//! What a caller can ask to be done differently.
+
+/// How to analyse a machine.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// Leave passwords, keys and the content of files in the answers.
+    pub show_secrets: bool,
+    /// The names of rules whose findings are left out.
+    pub ignore: Vec<String>,
+}
+
+/// What to suppose about the next boot. It also stands in for a seed that is not on the disk.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct WhatIf {
+    /// The user-data that the seed will hold.
+    pub user_data: Option<GivenFile>,
+    /// The meta-data that the seed will hold.
+    pub meta_data: Option<GivenFile>,
+    /// The id that the seed or the platform will give.
+    pub instance_id: Option<String>,
+    /// Predict a copy of the disk under a new id, and look for leftovers that would spoil it.
+    pub clone: bool,
+}
+
+/// A file from outside the machine.
+#[derive(Clone, Debug)]
+pub struct GivenFile {
+    pub(crate) name: String,
+    pub(crate) content: Vec<u8>,
+}
+
+impl GivenFile {
+    /// `name` is what evidence calls it.
+    pub fn new(name: impl Into<String>, content: Vec<u8>) -> Self {
+        Self { name: name.into(), content }
+    }
+}
+
+/// Which fix to write.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct FixOptions {
+    /// Change the instance id, rather than re-arming single modules.
+    pub new_instance: bool,
+}

@@ -1,0 +1,61 @@
+//! What an analysis says. These types are the JSON schema, so a refactor of the model cannot change it.
+//!
+//! Prose in them has had its secrets redacted. It can still hold control characters from the source:
+//! pass it through [`printable`](crate::printable) on its way to a terminal.
+
+/// Declares report structs, which share their derives and are all redacted field by field.
+macro_rules! report_structs {
+    ($($(#[$meta:meta])* pub struct $name:ident { $($(#[$field_meta:meta])* pub $field:ident: $type:ty,)* })*) => {$(
+        $(#[$meta])*
+        #[derive(Clone, Debug, PartialEq, serde::Serialize, schemars::JsonSchema)]
+        #[non_exhaustive]
+        pub struct $name { $($(#[$field_meta])* pub $field: $type,)* }
+
+        impl $crate::redact::Redact for $name {
+            fn redact(&mut self, redactor: &$crate::redact::Redactor) {
+                $($crate::redact::redact_field(stringify!($field), &mut self.$field, redactor);)*
+            }
+        }
+    )*};
+}
+
+/// Declares a closed vocabulary: an enum whose variants each have one word in JSON and in text.
+macro_rules! report_words {
+    ($($(#[$meta:meta])* pub enum $name:ident { $($(#[$variant_meta:meta])* $variant:ident = $word:literal,)* })*) => {$(
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, schemars::JsonSchema)]
+        #[non_exhaustive]
+        pub enum $name { $($(#[$variant_meta])* #[serde(rename = $word)] $variant,)* }
+
+        impl $name {
+            /// The word that JSON uses.
+            pub fn as_str(self) -> &'static str {
+                match self { $(Self::$variant => $word,)* }
+            }
+        }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                formatter.pad(self.as_str())
+            }
+        }
+
+        impl $crate::redact::Redact for $name {}
+    )*};
+}
+
+mod boot;
+mod check;
+mod fix;
+mod prediction;
+mod state;
+mod verdict;
+
+pub use boot::{
+    Boot, BootDiff, BootSummary, Difference, LoggedSize, ManualRun, Outcome, Stage, StageSpan, Step, Warning,
+};
+pub use check::{Check, Evidence, Finding, Gap, Health, MachineSummary, RuleDoc, Severity};
+pub use fix::{Fix, FixStep};
+pub use prediction::{PlannedModule, Prediction, Repeat};
+pub use state::{Instance, Overridden, Semaphore, Setting};
+pub use verdict::{Confidence, Explanation, FileStory, Gate, Intent, Item, RuleStory, Verdict};

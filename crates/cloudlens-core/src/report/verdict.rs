@@ -1,0 +1,141 @@
+//! The answer of `explain`: one module's story.
+
+use super::{Evidence, Finding, Fix, Outcome, RuleDoc, Semaphore};
+
+report_words! {
+    /// What became of a request, best first. A module has the worst of its items'.
+    pub enum Intent {
+        /// Nothing is asked.
+        None = "none",
+        /// It was done, on this boot or an earlier one.
+        Applied = "applied",
+        /// The evidence cannot tell.
+        Unknown = "unknown",
+        /// Not done yet; the next boot will do it.
+        Pending = "pending",
+        /// The module tried and failed.
+        Failed = "failed",
+        /// cloud-init does not start, finds no seed, or does not recognise the request.
+        Blocked = "blocked",
+        /// The cache or a semaphore stopped it, and will stop it on the next boot too.
+        Skipped = "skipped",
+    }
+
+    /// How firm a verdict is.
+    pub enum Confidence {
+        /// The evidence points this way, and another explanation is possible.
+        Likely = "likely",
+        /// The disk or the log shows it.
+        Proven = "proven",
+    }
+}
+
+impl Intent {
+    /// Whether something that was asked for is lost: skipped, blocked or failed.
+    pub fn is_lost(self) -> bool {
+        self >= Self::Failed
+    }
+}
+
+report_structs! {
+    /// One thing that was asked for, such as a user or a file.
+    pub struct Item {
+        /// The module whose job it is.
+        pub module: String,
+        /// A short name, such as `user bo` or `/etc/app.conf`.
+        pub label: String,
+        /// What became of it.
+        pub intent: Intent,
+        /// How firm that is.
+        pub confidence: Confidence,
+        /// Why, in a few words, such as `found on disk` or `ran on boot 1, exit 0`.
+        pub reason: String,
+        /// Where it is asked for.
+        pub asked: Evidence,
+        /// What the disk or the log shows of it.
+        pub found: Option<Evidence>,
+    }
+
+    /// One module's story.
+    pub struct Verdict {
+        /// The module, with underscores.
+        pub module: String,
+        /// The boot that `outcome` speaks of.
+        pub boot: Option<usize>,
+        /// What cloud-init reported on that boot.
+        pub outcome: Outcome,
+        /// What became of the things asked of it.
+        pub intent: Intent,
+        /// How firm that is.
+        pub confidence: Confidence,
+        /// The verdict in a sentence.
+        pub headline: String,
+        /// The reason, in a short paragraph.
+        pub explanation: String,
+        /// `always`, `once-per-instance` or `once`.
+        pub frequency: Option<String>,
+        /// Each thing that is asked of it.
+        pub items: Vec<Item>,
+        /// The four gates that a request must pass; empty when nothing is asked.
+        pub gates: Vec<Gate>,
+        /// What happened, oldest first.
+        pub evidence: Vec<Evidence>,
+        /// The semaphore that marks it done.
+        pub semaphore: Option<Semaphore>,
+        /// What the next boot will do with it, and why.
+        pub next_boot: String,
+        /// What running it again would cost.
+        pub rerun_risk: String,
+        /// The machine's fix, when this module lost something.
+        pub fix: Option<Fix>,
+        /// Set when the question was about a file.
+        pub file: Option<FileStory>,
+        /// Other modules that read the key or write the file that was asked about.
+        pub related: Vec<String>,
+    }
+
+    /// One of the four gates between an edit and the machine.
+    pub struct Gate {
+        /// Whether the request passes; null when the evidence cannot tell.
+        pub passed: Option<bool>,
+        /// What happens at this gate.
+        pub text: String,
+    }
+
+    /// Who writes a file.
+    pub struct FileStory {
+        /// The file, as the machine sees it.
+        pub path: String,
+        /// Who writes it, and when.
+        pub written: String,
+        /// How to stop that.
+        pub how_to_stop: String,
+        /// The latest logged write, and the setting that causes it.
+        pub evidence: Vec<Evidence>,
+    }
+
+    /// A rule's manual entry, with what it found on this machine.
+    pub struct RuleStory {
+        /// The manual entry.
+        pub rule: RuleDoc,
+        /// Its findings here.
+        pub findings: Vec<Finding>,
+    }
+}
+
+/// The answer to a question about a module, a key, a file or a rule.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, schemars::JsonSchema)]
+#[serde(untagged)]
+#[non_exhaustive]
+pub enum Explanation {
+    /// A module, or the module behind a key or a file.
+    Module(Box<Verdict>),
+    /// A rule.
+    Rule(RuleStory),
+}
+
+impl From<RuleDoc> for RuleStory {
+    fn from(rule: RuleDoc) -> Self {
+        Self { rule, findings: Vec::new() }
+    }
+}

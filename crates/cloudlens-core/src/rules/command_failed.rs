@@ -1,0 +1,31 @@
+use super::{Group, Rule};
+use crate::case::Case;
+use crate::report::{Finding, Severity};
+use crate::verdict::{Cause, Judged};
+
+pub(crate) static RULE: Rule = Rule {
+    name: "command-failed",
+    group: Group::Failed,
+    summary: "A command printed an error, and the script still counted as a success.",
+    why: "runcmd and bootcmd become one shell script without `set -e`, so only the last command's exit code \
+        counts. Errors of earlier commands show only in /var/log/cloud-init-output.log. Commands followed by \
+        `||` are not reported.",
+    remedy: "Mend the command, and put `set -e` first so that the next failure shows. Then run it by hand, or \
+        have everything run again with `cloudlens fix`.",
+    foretells: false,
+    needs_edit: false,
+    check,
+};
+
+fn check(case: &Case) -> Vec<Finding> {
+    let hidden = || case.judgement.with_cause(Cause::HiddenError);
+    let finding = |judged: &Judged| {
+        let name = judged.item.label.split(',').next().unwrap_or_default();
+        let finding = RULE.finding(Severity::Warning, format!("a command in {name} failed, and the exit code hid it"));
+        let finding = finding
+            .about(hidden().filter(|twin| twin.item.label == judged.item.label))
+            .citing(judged.errors.iter().cloned());
+        Finding { advice: judged.obstacle.clone(), ..finding }
+    };
+    hidden().filter(|judged| !judged.repeated).map(finding).collect()
+}

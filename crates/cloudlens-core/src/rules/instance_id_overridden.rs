@@ -1,0 +1,48 @@
+use super::{Group, Rule};
+use crate::case::Case;
+use crate::report::{Finding, Intent, Severity};
+use crate::seed::IdSource;
+
+pub(crate) static RULE: Rule = Rule {
+    name: "instance-id-overridden",
+    group: Group::Semaphore,
+    summary: "Another source outranks the instance-id in meta-data.",
+    why: "`ds=nocloud;i=ID` on the kernel command line, which imagers write, beats every meta-data file, and a \
+        seed directory beats `seedfrom`. Changing the id in the file then does nothing. It is a warning once \
+        that file has been edited or an edit is lost, and a note before.",
+    remedy: "Change the id where it is really set (`cloudlens fix --new-instance` does), or remove it there.",
+    foretells: true,
+    needs_edit: false,
+    check,
+};
+
+fn check(case: &Case) -> Vec<Finding> {
+    let machine = &case.machine;
+    let Some(id) = &machine.seed.id else { return Vec::new() };
+    let outranked = machine.seed.meta_data.iter().find_map(|source| {
+        let node = source.values.get("instance-id")?;
+        Some((source.file.as_ref()?, node, node.text().filter(|value| *value != id.value)?))
+    });
+    let Some((file, node, ignored)) = outranked.filter(|_| id.source != IdSource::Given) else { return Vec::new() };
+    let born = machine.state.instance(&id.value).and_then(|instance| instance.born(&machine.disk));
+    let was_given = node.origin.path.starts_with(crate::machine::GIVEN);
+    let edited =
+        was_given || born.zip(file.modified.filter(|_| machine.times_kept)).is_some_and(|(born, edited)| edited > born);
+    let lost = case.judgement.items.iter().any(|judged| judged.item.intent == Intent::Skipped);
+    let place = match id.source {
+        IdSource::Cmdline => "i= on the kernel command line",
+        IdSource::UnseenCmdline => "the kernel command line or the DMI serial number",
+        _ => "another seed",
+    };
+    let finding = RULE.finding(
+        if edited || lost { Severity::Warning } else { Severity::Note },
+        format!("{place} outranks the id in meta-data"),
+    );
+    let ignored = machine.disk.cite_origin(&node.origin, format!("{ignored} is ignored"));
+    vec![
+        finding
+            .citing(id.evidence.clone())
+            .citing([ignored])
+            .advising("For a new instance, change the id where it is really set."),
+    ]
+}

@@ -1,0 +1,227 @@
+//! One rule is one file: its name, its manual entry and its check.
+
+mod boot_incomplete;
+mod cache_trusted;
+mod clock_wrong;
+mod clone_leftover;
+mod cloud_init_disabled;
+mod cloud_init_warning;
+mod command_failed;
+mod datasource_fallback;
+mod datasource_slow;
+mod failed_not_retried;
+mod instance_id_misspelled;
+mod instance_id_overridden;
+mod key_misplaced;
+mod key_unknown;
+mod merge_overwrote;
+mod module_failed;
+mod module_not_listed;
+mod network_config_not_reapplied;
+mod rewritten_every_boot;
+mod seed_not_found;
+mod seed_not_reread;
+mod skipped_intent;
+mod unexpected_rerun;
+mod user_data_invalid;
+mod user_data_unrecognised;
+
+pub(crate) use clone_leftover::find as clone_leftovers;
+pub(crate) use network_config_not_reapplied::RULE as NETWORK_RULE;
+
+use crate::case::Case;
+use crate::mistakes::Kind;
+use crate::report::{Evidence, Finding, RuleDoc, Severity};
+use crate::verdict::Judged;
+use crate::words;
+
+/// In the order of a story: the loss, then the gates from the first on, then the rest.
+static RULES: &[&Rule] = &[
+    &skipped_intent::RULE,
+    &cloud_init_disabled::RULE,
+    &seed_not_found::RULE,
+    &datasource_fallback::RULE,
+    &cache_trusted::RULE,
+    &instance_id_overridden::RULE,
+    &seed_not_reread::RULE,
+    &user_data_unrecognised::RULE,
+    &user_data_invalid::RULE,
+    &key_unknown::RULE,
+    &key_misplaced::RULE,
+    &merge_overwrote::RULE,
+    &module_not_listed::RULE,
+    &instance_id_misspelled::RULE,
+    &network_config_not_reapplied::RULE,
+    &module_failed::RULE,
+    &failed_not_retried::RULE,
+    &command_failed::RULE,
+    &unexpected_rerun::RULE,
+    &boot_incomplete::RULE,
+    &datasource_slow::RULE,
+    &clock_wrong::RULE,
+    &rewritten_every_boot::RULE,
+    &clone_leftover::RULE,
+    &cloud_init_warning::RULE,
+];
+
+pub(crate) struct Rule {
+    pub name: &'static str,
+    group: Group,
+    summary: &'static str,
+    why: &'static str,
+    remedy: &'static str,
+    /// Whether it says something of the next boot too, and so belongs in a prediction.
+    pub foretells: bool,
+    /// Whether only the user can mend what it finds, so that a fix repeats its advice.
+    pub needs_edit: bool,
+    pub check: fn(&Case) -> Vec<Finding>,
+}
+
+#[derive(Clone, Copy)]
+enum Group {
+    Runs,
+    SeedRead,
+    Recognised,
+    Semaphore,
+    Failed,
+    TooMuch,
+    Other,
+}
+
+/// The manual entry of every rule.
+pub fn rules() -> Vec<RuleDoc> {
+    let mut sorted = RULES.to_vec();
+    sorted.sort_by_key(|rule| rule.group as u8);
+    sorted.into_iter().map(Rule::doc).collect()
+}
+
+pub(crate) fn named(name: &str) -> Option<&'static Rule> {
+    RULES.iter().copied().find(|rule| rule.name == name)
+}
+
+pub(crate) fn names() -> impl Iterator<Item = &'static str> {
+    RULES.iter().map(|rule| rule.name)
+}
+
+/// Everything that is wrong now, worst first.
+pub(crate) fn findings(case: &Case) -> Vec<Finding> {
+    let mut findings: Vec<Finding> = RULES.iter().flat_map(|rule| (rule.check)(case)).collect();
+    findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+    findings
+}
+
+impl Rule {
+    pub(crate) fn doc(&self) -> RuleDoc {
+        let group = match self.group {
+            Group::Runs => "Gate 1: cloud-init runs",
+            Group::SeedRead => "Gate 2: the seed is read",
+            Group::Recognised => "Gate 3: the content is recognised",
+            Group::Semaphore => "Gate 4: the work is not marked done",
+            Group::Failed => "It ran and failed",
+            Group::TooMuch => "Too much ran",
+            Group::Other => "Other",
+        };
+        let [name, group, summary, why, remedy] =
+            [self.name, group, self.summary, self.why, self.remedy].map(str::to_owned);
+        RuleDoc { name, group, summary, why, remedy }
+    }
+
+    fn finding(&self, severity: Severity, title: impl Into<String>) -> Finding {
+        Finding {
+            rule: self.name.to_owned(),
+            severity,
+            title: title.into(),
+            modules: Vec::new(),
+            boot: None,
+            evidence: Vec::new(),
+            advice: None,
+        }
+    }
+
+    /// One finding for each mistake of a kind in the config's text.
+    fn of_mistakes(&self, case: &Case, kind: Kind) -> Vec<Finding> {
+        let disk = &case.machine.disk;
+        let finding = |mistake: &crate::mistakes::Mistake| {
+            let dropped = case.judgement.with_cause(crate::verdict::Cause::Unrecognised).filter(|judged| {
+                let same_file = judged.origin.as_ref().is_some_and(|origin| origin.path == mistake.origin.path);
+                match &mistake.request {
+                    Some(_) => judged.origin.as_ref() == Some(&mistake.origin),
+                    None => same_file && matches!(kind, Kind::Unrecognised | Kind::Invalid),
+                }
+            });
+            (self.finding(mistake.severity, &mistake.title).about(dropped))
+                .citing([disk.cite_origin(&mistake.origin, &mistake.detail)])
+                .citing(mistake.winner.as_ref().map(|winner| disk.cite_origin(winner, "this one counts")))
+                .advising(&mistake.advice)
+        };
+        case.mistakes
+            .iter()
+            .filter(|mistake| mistake.kind == kind)
+            .map(finding)
+            .chain(self.of_warning(case, kind))
+            .collect()
+    }
+
+    /// Without the user-data in hand, cloud-init's own warning is all that shows a mistake in it.
+    fn of_warning(&self, case: &Case, kind: Kind) -> Option<Finding> {
+        let machine = Some(&case.machine).filter(|machine| !machine.knows_config())?;
+        let warning = machine
+            .history
+            .last()?
+            .warnings
+            .iter()
+            .find(|warning| cloud_init_warning::dropped_user_data(warning) == Some(kind))?;
+        let (title, advice) = match kind {
+            Kind::Invalid => (
+                "a YAML error made cloud-init drop some config",
+                "Run cloudlens on the user-data file for the line and the cause.",
+            ),
+            _ => (
+                "cloud-init did not recognise the user-data",
+                "Make `#cloud-config` or `#!` its very first characters.",
+            ),
+        };
+        // The rest of the warning quotes the user-data.
+        let said = words::first_line(warning.text.split(" userdata: ").next().unwrap_or_default());
+        Some(
+            self.finding(Severity::Warning, title)
+                .in_boot(machine.history.last_number())
+                .citing([machine.cite_log(warning.position, said)])
+                .advising(advice),
+        )
+    }
+}
+
+impl Finding {
+    fn citing(mut self, evidence: impl IntoIterator<Item = Evidence>) -> Self {
+        self.evidence = words::unique(self.evidence.into_iter().chain(evidence));
+        self
+    }
+
+    fn about<'a>(self, items: impl IntoIterator<Item = &'a Judged>) -> Self {
+        Self { modules: words::unique(items.into_iter().map(|judged| judged.item.module.clone())), ..self }
+    }
+
+    fn about_module(self, module: &str) -> Self {
+        Self { modules: vec![module.to_owned()], ..self }
+    }
+
+    fn in_boot(self, boot: Option<usize>) -> Self {
+        Self { boot, ..self }
+    }
+
+    fn advising(self, advice: impl Into<String>) -> Self {
+        Self { advice: Some(advice.into()), ..self }
+    }
+}
+
+/// The first few requests that wait behind a gate.
+fn waiting<'a>(items: impl IntoIterator<Item = &'a Judged>) -> Vec<Evidence> {
+    let listed = items.into_iter().filter(|judged| !judged.repeated);
+    listed.take(2).map(|judged| judged.item.asked.saying(format!("{} waits", judged.item.label))).collect()
+}
+
+/// An error when something is lost, and otherwise a warning that a trap is set.
+fn loss_or_trap(lost: bool) -> Severity {
+    if lost { Severity::Error } else { Severity::Warning }
+}

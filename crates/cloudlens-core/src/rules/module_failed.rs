@@ -1,0 +1,107 @@
+use cloudlens_parser::Outcome;
+
+use super::{Group, Rule};
+use crate::case::Case;
+use crate::report::{Evidence, Finding, Severity};
+use crate::script_output::ScriptOutput;
+use crate::verdict::{Cause, LastRun, errors_in_status, judged_instance};
+use crate::{catalogue, words};
+
+pub(crate) static RULE: Rule = Rule {
+    name: "module-failed",
+    group: Group::Failed,
+    summary: "A module ran and failed on the latest boot.",
+    why: "The boot goes on after a failure, and the module's semaphore stays, so no later boot tries again. \
+        For a script the finding shows its exit code and the last lines that it printed. The failure of a \
+        module that nothing was asked of, such as `locale` on Debian 11 and 12, is a note.",
+    remedy: "Mend the cause, then run `cloudlens fix` to have the module run again.",
+    foretells: false,
+    needs_edit: false,
+    check,
+};
+
+/// How many lines of a failed script's output are shown.
+const OUTPUT_LINES: usize = 4;
+
+/// A module whose latest run failed.
+pub(super) struct Failure<'a> {
+    pub module: String,
+    pub last: LastRun<'a>,
+    /// Whether something that was asked for is lost by it.
+    pub is_loss: bool,
+    /// Whether a boot has skipped it since.
+    pub passed_over: bool,
+}
+
+fn check(case: &Case) -> Vec<Finding> {
+    let in_last_boot = |failure: &Failure<'_>| {
+        failure.last.logged.is_none_or(|run| run.boot.map(|index| index + 1) == case.machine.history.last_number())
+    };
+    let finding = |failure: Failure<'_>| {
+        let was_asked = case.judgement.of_module(&failure.module).any(|judged| judged.cause != Cause::Waiting);
+        let (severity, remark) = match (failure.is_loss, was_asked && in_last_boot(&failure)) {
+            (true, _) => (Severity::Error, ""),
+            (false, true) => (Severity::Warning, ""),
+            (false, false) if case.judgement.of_module(&failure.module).next().is_none() => {
+                (Severity::Note, "; nothing was asked of it")
+            }
+            (false, false) => return None,
+        };
+        let verb = if failure.last.was_cut_off() { "was cut off" } else { "failed" };
+        let when = failure.last.logged.map_or_else(|| "the latest boot".to_owned(), |run| run.when());
+        Some(failure.describe(case, RULE.finding(severity, format!("{} {verb} on {when}{remark}", failure.module))))
+    };
+    failures(case).into_iter().filter(|failure| !(failure.is_loss && failure.passed_over)).filter_map(finding).collect()
+}
+
+pub(super) fn failures(case: &Case) -> Vec<Failure<'_>> {
+    let machine = &case.machine;
+    let runs = machine
+        .history
+        .boots()
+        .iter()
+        .flat_map(|boot| &boot.modules)
+        .chain(machine.history.log.manual_runs.iter().flat_map(|run| &run.modules));
+    let logged = runs
+        .filter(|run| matches!(run.outcome, Outcome::Failed | Outcome::Interrupted))
+        .map(|run| run.name.to_string());
+    let failure = |module: String| {
+        let last = LastRun::find(machine, &module, judged_instance(machine, &case.next), false)
+            .filter(|last| last.failure.is_some())?;
+        let is_loss = case.judgement.of_module(&module).any(|judged| judged.cause == Cause::Failed);
+        // An excerpt or a cut boot ends inside some module, which is no failure unless it had work to do.
+        if last.was_cut_off() && !is_loss {
+            return None;
+        }
+        let later = machine.history.since(last.logged.and_then(|run| run.boot).map_or(usize::MAX, |index| index + 1));
+        let passed_over =
+            later.rev().any(|(_, boot)| boot.module(&module).is_some_and(|run| run.outcome == Outcome::PreviouslyRan));
+        Some(Failure { module, last, is_loss, passed_over })
+    };
+    words::unique(logged.chain(errors_in_status(machine).into_iter().filter_map(|(module, _)| module)))
+        .into_iter()
+        .filter_map(failure)
+        .collect()
+}
+
+impl Failure<'_> {
+    pub(super) fn describe(&self, case: &Case, finding: Finding) -> Finding {
+        let advice = case.judgement.of_module(&self.module).find_map(|judged| judged.obstacle.clone());
+        let boot = self.last.logged.and_then(|run| run.boot).map(|index| index + 1);
+        Finding {
+            advice,
+            ..finding
+                .about_module(&self.module)
+                .in_boot(boot)
+                .citing(self.last.failure.clone())
+                .citing(self.output(case))
+        }
+    }
+
+    fn output(&self, case: &Case) -> Vec<Evidence> {
+        let prints = catalogue::runs_scripts(&self.module)
+            || matches!(&*self.module, "bootcmd" | "package_update_upgrade_install");
+        let output = (prints && self.is_loss).then(|| ScriptOutput::of(&case.machine, &self.last)).flatten();
+        output.map(|output| output.last_lines(&self.module, OUTPUT_LINES)).unwrap_or_default()
+    }
+}

@@ -1,0 +1,66 @@
+use cloudlens_parser::Frequency;
+
+use super::{Group, Rule};
+use crate::case::Case;
+use crate::report::{Finding, Severity};
+
+pub(crate) static RULE: Rule = Rule {
+    name: "rewritten-every-boot",
+    group: Group::TooMuch,
+    summary: "A file is written on every boot, so edits to it are undone.",
+    why: "With `manage_etc_hosts: true`, /etc/hosts is made afresh from a template on each boot. A host name \
+        that is changed by hand is set back too when `hostname` is given without `fqdn`. The disk keeps no \
+        trace of such an edit, so this is a note.",
+    remedy: "Edit the template in /etc/cloud/templates, or set `manage_etc_hosts: localhost`. For the host name, \
+        set `preserve_hostname: true`. `cloudlens explain /etc/hosts` says where the setting is.",
+    foretells: false,
+    needs_edit: false,
+    check,
+};
+
+fn check(case: &Case) -> Vec<Finding> {
+    hosts(case).into_iter().chain(hostname(case)).collect()
+}
+
+fn hosts(case: &Case) -> Option<Finding> {
+    let option = case
+        .next
+        .config
+        .root
+        .get("manage_etc_hosts")
+        .filter(|option| option.is_true() || option.as_str() == Some("template"))?;
+    case.next.runs("update_etc_hosts").then(|| {
+        (RULE.finding(Severity::Note, "edits to /etc/hosts are undone on every boot").about_module("update_etc_hosts"))
+            .citing([case.machine.disk.cite_origin(&option.origin, "manage_etc_hosts is on")])
+            .advising("Edit the template in /etc/cloud/templates, or set `manage_etc_hosts: localhost`.")
+    })
+}
+
+/// Without `fqdn`, cloud-init takes that from the running system, sees a change after any rename, and sets the name
+/// back. The name that it replaced stays in its record.
+fn hostname(case: &Case) -> Option<Finding> {
+    let (machine, config) = (&case.machine, &case.next.config.root);
+    let node =
+        config.get("hostname").filter(|_| !config.get("preserve_hostname").is_some_and(|option| option.is_true()))?;
+    let name = node.text()?;
+    let undone = || {
+        let record: serde_json::Value =
+            serde_json::from_str(&machine.disk.hint(&format!("{}/data/set-hostname", machine.state.dir))?).ok()?;
+        let replaced = record.get("fqdn")?.as_str()?.split('.').next()?;
+        let from_system = config.get("fqdn").is_none()
+            && machine.seed.is_on_disk()
+            && machine.seed.meta("local-hostname").or(machine.seed.meta("hostname")).is_none();
+        Some(
+            from_system
+                && record.get("hostname")? == &name
+                && replaced != name
+                && machine.history.last()?.new_instance == Some(false),
+        )
+    };
+    let forced = case.next.module("set_hostname").is_some_and(|planned| planned.frequency == Frequency::Always);
+    (case.next.stop.is_none() && (forced || undone() == Some(true))).then(|| {
+        (RULE.finding(Severity::Note, format!("a boot sets the host name back to {name}")).about_module("set_hostname"))
+            .citing([machine.disk.cite_origin(&node.origin, "hostname is set here")])
+            .advising("Change it there, or set `preserve_hostname: true`.")
+    })
+}

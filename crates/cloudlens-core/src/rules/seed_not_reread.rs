@@ -1,0 +1,56 @@
+use cloudlens_config::PartKind;
+use cloudlens_parser::CacheDecision;
+
+use super::{Group, Rule, loss_or_trap};
+use crate::case::Case;
+use crate::machine::Config;
+use crate::next_boot::CacheUse;
+use crate::report::Finding;
+use crate::verdict::Cause;
+
+pub(crate) static RULE: Rule = Rule {
+    name: "seed-not-reread",
+    group: Group::SeedRead,
+    summary: "The seed was edited, and cloud-init keeps serving its cached copy.",
+    why: "When the id in a seed directory, on the kernel command line or in the hardware equals the cached \
+        one, cloud-init does not open the user-data at all. Removing a semaphore then runs the old config \
+        again.",
+    remedy: "Run `cloudlens fix`, which drops the cache and re-arms the modules concerned.",
+    foretells: true,
+    needs_edit: false,
+    check,
+};
+
+fn check(case: &Case) -> Vec<Finding> {
+    let (machine, unread) = (&case.machine, || case.judgement.with_cause(Cause::Cache));
+    let lost = unread().next().is_some();
+    if case.next.cache != CacheUse::Checked || case.next.stop.is_some() || !(lost || case.has_unread_boothook()) {
+        return Vec::new();
+    }
+    let used = machine
+        .history
+        .last()
+        .and_then(|boot| boot.cache.as_ref())
+        .filter(|check| check.decision == CacheDecision::Checked);
+    let used = used.map(|check| machine.cite_log(check.position, "the latest boot used the cache"));
+    let cache = machine.disk.cite_file(&machine.state.cache_path(), "the cache holds the earlier user-data");
+    let finding =
+        RULE.finding(loss_or_trap(lost), "the id is unchanged, so cloud-init uses its cache and never reads the edit");
+    vec![finding.about(unread()).citing(case.next.id_source.clone()).citing(used).citing([cache])]
+}
+
+impl Case {
+    /// Boothooks belong to no module, so no verdict shows that one is held back.
+    pub(crate) fn has_unread_boothook(&self) -> bool {
+        let hooks = |config: &Config| -> Vec<Vec<u8>> {
+            config
+                .scripts
+                .iter()
+                .filter(|(_, part)| part.kind == PartKind::Boothook)
+                .map(|(_, part)| part.payload.clone())
+                .collect()
+        };
+        let served = hooks(&self.next.config);
+        !self.next.reads_seed && hooks(&self.machine.offered).iter().any(|hook| !served.contains(hook))
+    }
+}

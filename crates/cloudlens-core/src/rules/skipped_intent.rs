@@ -1,0 +1,91 @@
+use cloudlens_parser::{Frequency, Outcome};
+
+use super::{Group, Rule};
+use crate::case::Case;
+use crate::report::{Confidence, Evidence, Finding, Intent, Severity};
+use crate::verdict::{Cause, Judged};
+use crate::words;
+
+pub(crate) static RULE: Rule = Rule {
+    name: "skipped-intent",
+    group: Group::Semaphore,
+    summary: "Something that was asked for is not done, and the next boot will skip it too.",
+    why: "Most modules run once for each instance id, and leave a semaphore file even when they had nothing to \
+        do. cloud-init never compares old user-data with new, so after an edit it logs `SUCCESS: ... \
+        previously ran` and moves on. The cache has the same effect when it is served in place of the seed. \
+        It is an error when the disk or the log proves the loss, and a warning when the config changed and \
+        nothing can confirm a module's part of it.",
+    remedy: "Run `cloudlens fix`, which re-arms only the modules concerned. A new instance id also works, but \
+        runs every module again and replaces the SSH host keys.",
+    foretells: false,
+    needs_edit: false,
+    check,
+};
+
+fn check(case: &Case) -> Vec<Finding> {
+    let skipped = || {
+        case.judgement.items.iter().filter(|judged| judged.item.intent == Intent::Skipped && is_culprit(case, judged))
+    };
+    let is_proven = |judged: &&Judged| {
+        skipped().any(|other| other.module() == judged.module() && other.item.confidence == Confidence::Proven)
+    };
+    let (proven, likely): (Vec<&Judged>, Vec<&Judged>) = skipped().partition(is_proven);
+    [(proven, Severity::Error), (likely, Severity::Warning)]
+        .into_iter()
+        .filter(|(items, _)| !items.is_empty())
+        .map(|(items, severity)| finding(case, &items, severity))
+        .collect()
+}
+
+/// A module that shares its verdict with a twin is not named when it runs on every boot.
+fn is_culprit(case: &Case, judged: &Judged) -> bool {
+    let always = case.next.module(judged.module()).is_some_and(|planned| planned.frequency == Frequency::Always);
+    !(always
+        && matches!(judged.module(), "update_hostname" | "runcmd")
+        && (judged.repeated || judged.cause == Cause::Semaphore))
+}
+
+fn finding(case: &Case, items: &[&Judged], severity: Severity) -> Finding {
+    let modules = words::unique(items.iter().map(|judged| judged.module()));
+    let (names, n) = (words::list(&modules), modules.len());
+    let all = |cause| items.iter().all(|judged| judged.cause == cause);
+    let title = if severity == Severity::Warning {
+        format!("the config changed after {names} had run, and {} not run again", words::agree(n, "it does", "they do"))
+    } else if all(Cause::Cache) {
+        format!("your edit never reached {names}")
+    } else if all(Cause::NotRedone) {
+        format!("{names} {} what already exists alone", words::agree(n, "leaves", "leave"))
+    } else if modules == ["runcmd", "scripts_user"] && !was_skipped(case, "runcmd") {
+        "runcmd only writes a script; scripts_user executes it, and ran before your edit".to_owned()
+    } else {
+        format!("{names} {} once, and ran before your edit", words::agree(n, "runs", "run"))
+    };
+    let history = items.iter().flat_map(|judged| judged.story.iter().cloned()).take(2);
+    let found = items.iter().filter(|judged| !judged.repeated).filter_map(|judged| judged.item.found.clone()).take(3);
+    let skips = modules.iter().filter_map(|module| skip_line(case, module)).take(2);
+    let finding =
+        RULE.finding(severity, title).about(items.iter().copied()).in_boot(case.machine.history.last_number());
+    let finding = finding.citing(history).citing(skips).citing(found);
+    let asked = items
+        .iter()
+        .take(usize::from(finding.evidence.len() < 2))
+        .map(|judged| judged.item.asked.saying(format!("{} is asked for", judged.item.label)));
+    finding.citing(asked)
+}
+
+fn was_skipped(case: &Case, module: &str) -> bool {
+    case.machine
+        .history
+        .last()
+        .and_then(|boot| boot.module(module))
+        .is_none_or(|run| run.outcome == Outcome::PreviouslyRan)
+}
+
+/// cloud-init's own SUCCESS.
+pub(super) fn skip_line(case: &Case, module: &str) -> Option<Evidence> {
+    let (machine, number) = (&case.machine, case.machine.history.last_number()?);
+    let run = machine.history.last()?.module(module).filter(|run| run.outcome == Outcome::PreviouslyRan)?;
+    let evidence =
+        machine.cite_log(run.finish.unwrap_or(run.position), format!("boot {number}: {module} previously ran"));
+    Some(evidence.at(machine.history.dated(Some(number - 1), run.start)))
+}

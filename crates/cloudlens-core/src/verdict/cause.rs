@@ -1,0 +1,55 @@
+//! Why a request has the verdict that it has. Rules and fixes select by cause.
+
+use crate::next_boot::NextBoot;
+use crate::report::Intent;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Cause {
+    Done,
+    /// Done, and then changed on the disk by someone else.
+    Drifted,
+    Unclear,
+    /// The next boot will do it.
+    Waiting,
+    Failed,
+    /// A command in it failed, and the exit code did not show that.
+    HiddenError,
+    Disabled,
+    NoSeed,
+    /// The cache is served in place of the edited seed.
+    Cache,
+    Unrecognised,
+    NotListed,
+    Semaphore,
+    /// The module would leave it alone even if it ran again.
+    NotRedone,
+}
+
+impl Cause {
+    pub(crate) fn intent(self) -> Intent {
+        match self {
+            Self::Done | Self::Drifted => Intent::Applied,
+            Self::Unclear => Intent::Unknown,
+            Self::Waiting => Intent::Pending,
+            Self::Failed | Self::HiddenError => Intent::Failed,
+            Self::Disabled | Self::NoSeed | Self::Unrecognised | Self::NotListed => Intent::Blocked,
+            Self::Cache | Self::Semaphore | Self::NotRedone => Intent::Skipped,
+        }
+    }
+
+    /// Why a request that is not done stays so, or does not. `when` is the module's latest run.
+    pub(super) fn reason(self, next: &NextBoot, when: &str) -> String {
+        match self {
+            Self::Disabled => next.stop.as_ref().map_or("cloud-init is off", |stop| stop.kind.reason()),
+            Self::NoSeed => "cloud-init does not find the seed",
+            Self::Cache => "cloud-init uses its cache, and does not read the edit",
+            Self::Unrecognised => "cloud-init drops the part that asks for it",
+            Self::NotListed => "its module is not among those that run",
+            Self::NotRedone => "the module leaves what already exists alone",
+            Self::Semaphore if when.is_empty() => "its module is marked done",
+            Self::Semaphore => return format!("its module runs once, and {when} ran it"),
+            _ => "the next boot does it",
+        }
+        .to_owned()
+    }
+}
