@@ -1,0 +1,277 @@
+//! The commands. Help, the man page and completions all come from these definitions.
+
+mod options;
+
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueHint};
+
+pub use options::{Format, Reading, Source, Style, Threshold};
+
+use crate::json::Document;
+
+const EXAMPLES: &str = "\
+Examples:
+  sudo cloudlens                     Check this machine
+  cloudlens /mnt/root                Check a mounted disk
+  cloudlens disk.qcow2               ... or an image, a bundle or a log
+  cloudlens explain users /mnt/root  Tell the story of one key or module
+  cloudlens fix /mnt/root > fix.sh   Write a fix, to read and then run
+  cloudlens demo                     Look around a built-in case
+
+Exit status:
+  0  nothing is wrong
+  1  something is wrong
+  2  cloudlens could not do the job, or could not read all that it needed";
+
+/// Find out what cloud-init skipped, why, and how to fix it
+///
+/// cloudlens reads a machine's cloud-init logs, semaphores, config and seed. For each thing that you asked for, it
+/// says whether it arrived, and if not, what stopped it. It only reads. With no command, it runs `check`.
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true, after_long_help = EXAMPLES, max_term_width = 100)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    check: Check,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Say what is wrong, why, and what to do (the default)
+    Check(Check),
+    /// Tell the story of a module, a config key, a file or a rule
+    Explain(Explain),
+    /// List the boots
+    Boots(Boots),
+    /// Show the timeline of a boot
+    Show(Show),
+    /// List the slowest steps of a boot
+    Blame(Blame),
+    /// Compare two boots
+    Diff(Diff),
+    /// Print the merged config, with the origin of each value
+    Config(Config),
+    /// Say what the next boot will run and skip
+    Predict(Predict),
+    /// Print a shell script that gets what was lost applied
+    Fix(Fix),
+    /// Explore the boots in the terminal
+    Tui(Tui),
+    /// Explore a built-in case: a Raspberry Pi whose new user was skipped
+    Demo(Screen),
+    /// Write one self-contained HTML page, to attach to a ticket
+    Report(Report),
+    /// Check many machines, and count them by cause
+    Scan(Scan),
+    /// Print the JSON Schema of a command's output
+    Schema {
+        #[arg(value_name = "COMMAND")]
+        document: Document,
+    },
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page
+    Man,
+}
+
+#[derive(Args)]
+pub struct Check {
+    #[command(flatten)]
+    pub threshold: Threshold,
+    #[command(flatten)]
+    pub source: Source,
+    #[command(flatten)]
+    pub format: Format,
+}
+
+#[derive(Args)]
+pub struct Explain {
+    /// A module (users_groups), a config key (users), a file (/etc/hosts) or a rule (skipped-intent)
+    pub topic: String,
+    /// The boot to speak of, counted from 1 [default: the latest]
+    #[arg(long, value_name = "N")]
+    pub boot: Option<usize>,
+    #[command(flatten)]
+    pub source: Source,
+    #[command(flatten)]
+    pub format: Format,
+}
+
+#[derive(Args)]
+pub struct Boots {
+    #[command(flatten)]
+    pub source: Source,
+    #[command(flatten)]
+    pub format: Format,
+}
+
+#[derive(Args)]
+pub struct Show {
+    /// The boot to show, counted from 1 [default: the latest]
+    #[arg(long, value_name = "N")]
+    pub boot: Option<usize>,
+    /// Show every boot
+    #[arg(long, conflicts_with = "boot")]
+    pub all: bool,
+    #[command(flatten)]
+    pub source: Source,
+    #[command(flatten)]
+    pub format: Format,
+}
+
+#[derive(Args)]
+pub struct Blame {
+    /// The boot to rank, counted from 1 [default: the latest]
+    #[arg(long, value_name = "N")]
+    pub boot: Option<usize>,
+    #[command(flatten)]
+    pub source: Source,
+    #[command(flatten)]
+    pub format: Format,
+}
+
+#[derive(Args)]
+pub struct Diff {
+    /// Twice: the boots to compare. Once: the boot to compare with the latest [default: the last two]
+    #[arg(long, value_name = "N")]
+    pub boot: Vec<usize>,
+    #[command(flatten)]
+    pub source: Source,
+    #[command(flatten)]
+    pub format: Format,
+}
+
+#[derive(Args)]
+pub struct Config {
+    /// Only this key and what lies under it, such as users or users[0].name
+    #[arg(long)]
+    pub key: Option<String>,
+    /// Include the distribution's own settings and cloud-init's defaults
+    #[arg(long)]
+    pub all: bool,
+    #[command(flatten)]
+    pub source: Source,
+    #[command(flatten)]
+    pub format: Format,
+}
+
+#[derive(Args)]
+pub struct Predict {
+    /// Suppose that the seed holds this user-data
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub user_data: Option<PathBuf>,
+    /// Suppose that the seed holds this meta-data
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub meta_data: Option<PathBuf>,
+    /// Suppose that the datasource gives this instance id
+    #[arg(long, value_name = "ID")]
+    pub instance_id: Option<String>,
+    /// Predict the first boot of a copy of this disk, and report leftovers that would spoil it
+    #[arg(long)]
+    pub clone: bool,
+    #[command(flatten)]
+    pub source: Source,
+    #[command(flatten)]
+    pub format: Format,
+}
+
+#[derive(Args)]
+pub struct Fix {
+    /// Change the instance id, so that every once-per-instance module runs again
+    #[arg(long)]
+    pub new_instance: bool,
+    #[command(flatten)]
+    pub source: Source,
+}
+
+#[derive(Args)]
+pub struct Tui {
+    /// Keep reading, for a machine that is still booting
+    #[arg(long)]
+    pub follow: bool,
+    #[command(flatten)]
+    pub screen: Screen,
+    #[command(flatten)]
+    pub source: Source,
+}
+
+#[derive(Args)]
+pub struct Screen {
+    /// Draw in ASCII [default: on a serial console, and in a locale that is not UTF-8]
+    #[arg(long)]
+    pub ascii: bool,
+    /// Scroll and select with the mouse, in place of the terminal's own selection
+    #[arg(long)]
+    pub mouse: bool,
+    #[command(flatten)]
+    pub style: Style,
+}
+
+#[derive(Args)]
+pub struct Report {
+    /// The page to write, outside the source; - for stdout
+    #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub output: PathBuf,
+    #[command(flatten)]
+    pub source: Source,
+}
+
+#[derive(Args)]
+pub struct Scan {
+    /// Sources, or patterns such as 'bundles/**/*.tar.gz'
+    #[arg(required = true, value_name = "GLOB", value_hint = ValueHint::AnyPath)]
+    pub patterns: Vec<PathBuf>,
+    /// How many sources to read at once [default: one per core]
+    #[arg(short, long, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    /// Print one line of JSON per machine
+    #[arg(long, help_heading = "Output")]
+    pub json: bool,
+    #[command(flatten)]
+    pub threshold: Threshold,
+    #[command(flatten)]
+    pub reading: Reading,
+    #[command(flatten)]
+    pub style: Style,
+}
+
+/// Ends the process on a usage error, or after `--help`.
+pub fn parse() -> Command {
+    let cli = Cli::parse_from(command_first(std::env::args_os().collect()));
+    cli.command.unwrap_or(Command::Check(cli.check))
+}
+
+/// Moves the command ahead of its flags. Otherwise `cloudlens --json boots` would check a source named `boots`.
+fn command_first(mut words: Vec<OsString>) -> Vec<OsString> {
+    if !words.get(1).is_some_and(|word| word.as_encoded_bytes().starts_with(b"-")) {
+        return words;
+    }
+    let cli = Cli::command();
+    let takes_value = |word: &str| {
+        let mut flags = cli.get_subcommands().flat_map(clap::Command::get_opts);
+        flags.any(|flag| flag.get_long().is_some_and(|long| word.strip_prefix("--") == Some(long)))
+    };
+    let mut index = 1;
+    while let Some(word) = words.get(index).and_then(|word| word.to_str()) {
+        if cli.find_subcommand(word).is_some() {
+            words[1..=index].rotate_right(1);
+            break;
+        }
+        if word == "--" || !word.starts_with('-') {
+            break;
+        }
+        index += 1 + usize::from(takes_value(word));
+    }
+    words
+}
+
+/// The command that a word is probably a slip for.
+pub fn nearest_command(word: &str) -> Option<String> {
+    let cli = Cli::command();
+    let names = cli.get_subcommands().map(clap::Command::get_name);
+    names.into_iter().find(|name| strsim::damerau_levenshtein(name, word) == 1).map(str::to_owned)
+}

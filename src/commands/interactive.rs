@@ -1,0 +1,41 @@
+//! The commands that open the TUI: `tui` and `demo`.
+
+use anyhow::{Result, ensure};
+use cloudlens_core::Analysis;
+use cloudlens_input::{Input, Kind};
+
+use crate::args::{Reading, Screen, Tui};
+use crate::status::Status;
+use crate::text::{self, Page};
+use crate::{output, terminal};
+
+/// Made by `testdata/make-demo.sh`.
+const DEMO: &[u8] = include_bytes!("demo.tar.gz");
+
+pub fn tui(args: &Tui) -> Result<Status> {
+    let source = &args.source;
+    ensure!(terminal::is_interactive(), "the TUI needs a terminal; for text, run `{}`", source.command(&["check"]));
+    if source.is_stdin() {
+        let input = source.open()?;
+        return explore(&args.screen, false, || source.reading.analyse(input.clone()));
+    }
+    explore(&args.screen, args.follow, || source.analyse())
+}
+
+pub fn demo(screen: &Screen) -> Result<Status> {
+    let reading = Reading::default();
+    let packed = Input::from_reader("demo", DEMO, &reading.input_options())?;
+    // As a root, so that files go by their paths on the machine and not as members of an archive.
+    let input = Input::from_tree("demo", Kind::Root, packed.tree);
+    if terminal::is_interactive() {
+        return explore(screen, false, || reading.analyse(input.clone()));
+    }
+    let mut page = Page::for_stdout(&screen.style, false);
+    text::check(&mut page, reading.analyse(input)?.check());
+    output::print(page.take())?;
+    Ok(Status::Clean)
+}
+
+fn explore(_: &Screen, _: bool, _: impl Fn() -> Result<Analysis>) -> Result<Status> {
+    anyhow::bail!("this build has no TUI")
+}

@@ -1,0 +1,91 @@
+//! The commands that judge a machine: `check`, `explain`, `config`, `predict` and `fix`.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use cloudlens_core::report::{Explanation, Gap};
+use cloudlens_core::{FixOptions, GivenFile, WhatIf};
+
+use super::answer;
+use crate::json::{Settings, WithGaps};
+use crate::status::Status;
+use crate::{args, output, text};
+
+/// The most that `--user-data` and `--meta-data` read. Clouds allow a few hundred kilobytes.
+const MAX_GIVEN_MIB: u64 = 64;
+
+pub fn check(args: &args::Check) -> Result<Status> {
+    let analysis = args.source.analyse()?;
+    let check = analysis.check();
+    answer(&args.format, check, |page| {
+        text::check(page, check);
+        text::suggest_explain(page, check, &args.source);
+    })?;
+    Ok(args.threshold.status(check))
+}
+
+pub fn explain(args: &args::Explain) -> Result<Status> {
+    let (explanation, gaps) = match args.source.analyse() {
+        Ok(analysis) => (analysis.explain(&args.topic, args.boot)?, analysis.gaps()),
+        // A rule's manual entry needs no machine, unless the user named one.
+        Err(error) => match cloudlens_core::rules().into_iter().find(|rule| rule.name == args.topic) {
+            Some(rule) if args.source.path.is_none() => (Explanation::Rule(rule.into()), Vec::new()),
+            _ => return Err(error),
+        },
+    };
+    answer(&args.format, WithGaps { body: &explanation, gaps: &gaps }, |page| {
+        text::explain(page, &explanation, &gaps, &args.source);
+    })?;
+    let lost = matches!(&explanation, Explanation::Module(verdict) if verdict.intent.is_lost());
+    Ok(Status::of(lost, &gaps))
+}
+
+pub fn config(args: &args::Config) -> Result<Status> {
+    let analysis = args.source.analyse()?;
+    let settings = analysis.config(args.key.as_deref());
+    let gaps = analysis.gaps();
+    answer(&args.format, WithGaps { body: Settings { settings: &settings }, gaps: &gaps }, |page| {
+        text::config(page, &settings, args);
+        text::gaps(page, &gaps);
+    })?;
+    Ok(Status::of(false, &gaps))
+}
+
+pub fn predict(args: &args::Predict) -> Result<Status> {
+    let mut what_if = WhatIf::default();
+    what_if.user_data = args.user_data.as_deref().map(given_file).transpose()?;
+    what_if.meta_data = args.meta_data.as_deref().map(given_file).transpose()?;
+    what_if.instance_id.clone_from(&args.instance_id);
+    what_if.clone = args.clone;
+    let prediction = args.source.analyse()?.predict(&what_if);
+    answer(&args.format, &prediction, |page| text::predict(page, &prediction))?;
+    Ok(Status::of(prediction.loses_edits, &prediction.gaps))
+}
+
+fn given_file(path: &Path) -> Result<GivenFile> {
+    let limit = MAX_GIVEN_MIB << 20;
+    let mut content = Vec::new();
+    let length = File::open(path)
+        .and_then(|file| file.take(limit + 1).read_to_end(&mut content))
+        .with_context(|| format!("cannot read {}", path.display()))?;
+    ensure!(length as u64 <= limit, "{} is larger than {MAX_GIVEN_MIB} MiB, so it is no seed file", path.display());
+    Ok(GivenFile::new(path.display().to_string(), content))
+}
+
+pub fn fix(args: &args::Fix) -> Result<Status> {
+    let analysis = args.source.analyse()?;
+    let mut options = FixOptions::default();
+    options.new_instance = args.new_instance;
+    output::print(analysis.fix(&options).script)?;
+    Ok(remark_on_unreadable(&analysis.gaps()))
+}
+
+/// For a command whose result has no room for its gaps, or is not read at once.
+pub fn remark_on_unreadable(gaps: &[Gap]) -> Status {
+    for gap in gaps.iter().filter(|gap| gap.unreadable) {
+        output::remark(&format!("cloudlens: {}", gap.text));
+    }
+    Status::of(false, gaps)
+}

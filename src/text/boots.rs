@@ -1,0 +1,100 @@
+//! `boots` and `diff`: boots side by side.
+
+use cloudlens_core::report::{BootDiff, BootSummary, Difference, ManualRun};
+
+use super::line::{Line, Tone};
+use super::page::{Citation, INDENT, Page, with_titles};
+use super::story;
+use crate::timeline::losses;
+use crate::units::{date_and_time, duration_or_blank, spoken};
+
+const MAX_BOOTS: usize = 30;
+const MAX_MANUAL_RUNS: usize = 8;
+const MAX_MODULES: usize = 4;
+
+pub fn boots(page: &mut Page, boots: &[BootSummary], manual_runs: &[ManualRun]) {
+    if boots.is_empty() {
+        page.heading("This source logs no boot.");
+    } else {
+        let (_, earlier) = page.cut(boots, MAX_BOOTS);
+        page.left_out(0, earlier, "earlier boots");
+        let rows = boots[earlier..].iter().map(boot_row).collect();
+        page.table(0, &with_titles(&["BOOT", "STARTED (UTC)", "TOOK", "INSTANCE", "RESULT"], rows), &[0, 2]);
+    }
+    if !manual_runs.is_empty() {
+        page.heading("Runs that were not boots:");
+        let (_, earlier) = page.cut(manual_runs, MAX_MANUAL_RUNS);
+        page.left_out(INDENT, earlier, "earlier runs");
+        let rows: Vec<Citation> = manual_runs[earlier..].iter().map(|run| manual_run(page, run)).collect();
+        page.citations(&rows);
+    }
+}
+
+fn boot_row(boot: &BootSummary) -> Vec<Line> {
+    let mut result = remarks(boot);
+    if result.width() == 0 {
+        result = Line::quiet(if boot.complete { "complete" } else { "incomplete" });
+    }
+    vec![
+        Line::plain(boot.number.to_string()),
+        Line::plain(boot.started.map(date_and_time).unwrap_or_default()),
+        Line::plain(duration_or_blank(boot.seconds)),
+        Line::plain(instance(boot).unwrap_or_default()),
+        result,
+    ]
+}
+
+pub fn instance(boot: &BootSummary) -> Option<String> {
+    let new = if boot.new_instance == Some(true) { " (new)" } else { "" };
+    boot.instance_id.as_ref().map(|id| format!("{id}{new}"))
+}
+
+/// What a boot lost, then what else sets it apart.
+pub fn remarks(boot: &BootSummary) -> Line {
+    let (lost, others) = (losses(boot).join("; "), boot.remarks.join("; "));
+    let separator = if lost.is_empty() || others.is_empty() { "" } else { "; " };
+    Line::new(Tone::Bad, lost).and(Tone::Plain, separator).and(Tone::Plain, others)
+}
+
+fn manual_run<'a>(page: &Page, run: &'a ManualRun) -> Citation<'a> {
+    let when = run.after_boot.map_or("before boot 1".to_owned(), |boot| format!("after boot {boot}"));
+    let modules: Vec<String> =
+        run.modules.iter().map(|step| format!("{} {}", step.name, spoken(step.outcome))).collect();
+    let modules: Vec<&str> = modules.iter().map(String::as_str).collect();
+    let kind = Line::plain(&run.kind).and(Tone::Plain, if modules.is_empty() { "" } else { ": " });
+    let text = kind.join(&story::listing(page, &modules, MAX_MODULES));
+    Citation { lead: Line::quiet(when), text, location: &run.at.location }
+}
+
+pub fn diff(page: &mut Page, diff: &BootDiff) {
+    let (from, to) = (format!("boot {}", diff.from.number), format!("boot {}", diff.to.number));
+    if diff.differences.is_empty() {
+        return page.heading(&format!("Nothing differs between {from} and {to}."));
+    }
+    let strong = |text: &str| Line::new(Tone::Strong, text);
+    let mut rows = vec![vec![Line::default(), strong(&from), strong(&to)]];
+    if let Some((from, to)) = diff.from.started.zip(diff.to.started) {
+        rows.push(vec![Line::plain("started (UTC)"), Line::plain(date_and_time(from)), Line::plain(date_and_time(to))]);
+    }
+    for group in diff.differences.chunk_by(|a, b| a.kind == b.kind) {
+        if group[0].kind != "boot" {
+            rows.push(vec![strong(&format!("{}s", group[0].kind)), Line::default(), Line::default()]);
+        }
+        rows.extend(group.iter().map(difference_row));
+    }
+    page.table(0, &rows, &[]);
+}
+
+fn difference_row(difference: &Difference) -> Vec<Line> {
+    let value = |value: &Option<String>| match value {
+        Some(value) if difference.kind == "outcome" => Line::plain(spoken(value)),
+        Some(value) => Line::plain(value),
+        None => Line::quiet("-"),
+    };
+    let indent = if difference.kind == "boot" { 0 } else { INDENT };
+    vec![Line::spaces(indent).and(Tone::Plain, &difference.name), value(&difference.from), value(&difference.to)]
+}
+
+pub fn log_damage(page: &mut Page, damage: &[String]) {
+    story::bullets(page, &Line::new(Tone::Strong, "About the log:"), damage);
+}

@@ -1,0 +1,79 @@
+//! `check`: the loss, its causes and the fix, as one story.
+
+use cloudlens_core::report::{Check, Intent, Item, MachineSummary, Severity};
+
+use super::line::{Line, Tone};
+use super::page::{INDENT, Page};
+use super::story;
+use crate::args::Source;
+use crate::units::{count, date_and_time};
+
+const MAX_LABELS: usize = 6;
+const MAX_REASONS: usize = 6;
+
+pub fn check(page: &mut Page, check: &Check) {
+    page.heading(&check.headline);
+    page.prose(0, &Line::quiet(machine_facts(&check.machine).join(", ")));
+    page.space();
+    let asked = check.items.iter().filter(|item| item.intent != Intent::None);
+    let (applied, open): (Vec<&Item>, Vec<&Item>) = asked.partition(|item| item.intent == Intent::Applied);
+    if page.verbose {
+        story::items(page, &[open, applied].concat());
+    } else if open.is_empty() {
+        verified(page, &applied);
+    } else {
+        story::items(page, &open);
+        let labels: Vec<&str> = applied.iter().map(|item| item.label.as_str()).collect();
+        if !labels.is_empty() {
+            let lead = Line::spaces(INDENT).and(Tone::Good, "applied  ");
+            page.hanging(&lead, &story::listing(page, &labels, MAX_LABELS));
+        }
+    }
+    story::problems(page, &check.findings);
+    if let Some(fix) = &check.fix {
+        story::fix(page, fix, page.verbose);
+    }
+    story::gaps(page, &check.gaps);
+    story::notes(page, &check.findings);
+}
+
+/// Which machine this is, in a few short phrases.
+pub fn machine_facts(machine: &MachineSummary) -> Vec<String> {
+    let boots = count(machine.boots, "boot");
+    let boots = match (machine.boots, machine.last_boot.map(date_and_time)) {
+        (0, _) => "no boot logged".to_owned(),
+        (1, Some(time)) => format!("{boots}, at {time} UTC"),
+        (_, Some(time)) => format!("{boots}, the last at {time} UTC"),
+        (_, None) => boots,
+    };
+    let instance = machine.instance_id.as_ref().map(|id| format!("instance {id}"));
+    [machine.hostname.clone(), instance, Some(boots)].into_iter().flatten().collect()
+}
+
+/// What was applied, grouped by how cloudlens knows.
+fn verified(page: &mut Page, items: &[&Item]) {
+    let mut groups: Vec<(&str, Vec<&str>)> = Vec::new();
+    for item in items {
+        match groups.iter_mut().find(|(reason, _)| *reason == item.reason) {
+            Some((_, labels)) => labels.push(&item.label),
+            None => groups.push((&item.reason, vec![&item.label])),
+        }
+    }
+    let (shown, _) = page.cut(&groups, MAX_REASONS);
+    let row = |(reason, labels): &(&str, Vec<&str>)| {
+        vec![Line::new(Tone::Good, reason), story::listing(page, labels, MAX_LABELS)]
+    };
+    let rows: Vec<Vec<Line>> = shown.iter().map(row).collect();
+    page.table(INDENT, &rows, &[]);
+    page.left_out(INDENT, groups[shown.len()..].iter().map(|(_, labels)| labels.len()).sum(), "more items");
+}
+
+/// Points to the story of the first problem.
+pub fn suggest_explain(page: &mut Page, check: &Check, source: &Source) {
+    let Some(first) = check.findings.iter().find(|finding| finding.severity > Severity::Note) else { return };
+    page.space();
+    story::suggestion(page, "More", &source.command(&["explain", first.modules.first().unwrap_or(&first.rule)]));
+    if check.fix.as_ref().is_some_and(|fix| fix.steps.iter().any(|step| !step.manual)) {
+        story::suggestion(page, "The fix as a script, with a backup", &source.command(&["fix"]));
+    }
+}

@@ -1,0 +1,162 @@
+//! Lays lines out for the width of the terminal.
+
+use super::line::{Line, Tone};
+use crate::args::Style;
+use crate::terminal;
+
+pub const INDENT: usize = 2;
+pub const GUTTER: usize = 2;
+/// Prose is hard to read when it is wider, and a wrapped column when it is narrower.
+const MAX_PROSE_WIDTH: usize = 100;
+const MIN_COLUMN_WIDTH: usize = 24;
+
+pub struct Page {
+    text: String,
+    wants_space: bool,
+    colour: bool,
+    pub width: usize,
+    pub verbose: bool,
+}
+
+/// A statement and the place that shows it.
+pub struct Citation<'a> {
+    pub lead: Line,
+    pub text: Line,
+    pub location: &'a str,
+}
+
+impl Page {
+    pub fn for_stdout(style: &Style, verbose: bool) -> Self {
+        let (colour, width) = (terminal::colour(style.color), terminal::width());
+        Self { text: String::new(), wants_space: false, colour, width, verbose }
+    }
+
+    /// What has been written so far.
+    pub fn take(&mut self) -> String {
+        std::mem::take(&mut self.text)
+    }
+
+    /// A blank line, if something follows it and something came before.
+    pub fn space(&mut self) {
+        self.wants_space = true;
+    }
+
+    /// A line as it is, however long.
+    pub fn line(&mut self, indent: usize, line: &Line) {
+        if std::mem::take(&mut self.wants_space) && !self.text.is_empty() {
+            self.text.push('\n');
+        }
+        self.text += &Line::spaces(indent).join(line).render(self.colour);
+        self.text.push('\n');
+    }
+
+    pub fn prose(&mut self, indent: usize, text: &Line) {
+        self.hanging(&Line::spaces(indent), text);
+    }
+
+    /// Prose whose further lines start under its first, after `lead`.
+    pub fn hanging(&mut self, lead: &Line, text: &Line) {
+        self.wrap_after(lead, text, self.width.min(MAX_PROSE_WIDTH));
+    }
+
+    fn wrap_after(&mut self, lead: &Line, text: &Line, width: usize) {
+        if text.width() == 0 {
+            if !lead.render(false).is_empty() {
+                self.line(0, lead);
+            }
+            return;
+        }
+        let room = width.saturating_sub(lead.width());
+        if room < MIN_COLUMN_WIDTH.min(text.width()) && lead.width() > 3 * INDENT {
+            self.line(0, lead);
+            return self.prose(3 * INDENT, text);
+        }
+        for (index, line) in text.wrap(room).iter().enumerate() {
+            let lead = if index == 0 { lead.clone() } else { Line::spaces(lead.width()) };
+            self.line(0, &lead.join(line));
+        }
+    }
+
+    /// Aligns the columns, and wraps the last. The columns in `numeric` align to the right.
+    pub fn table(&mut self, indent: usize, rows: &[Vec<Line>], numeric: &[usize]) {
+        let widths = column_widths(rows);
+        for (last, cells) in rows.iter().filter_map(|row| row.split_last()) {
+            self.wrap_after(&Line::spaces(indent).join(&align(cells, &widths, numeric)), last, self.width);
+        }
+    }
+
+    /// Puts the locations in a column on the right, or under each statement where that takes fewer lines.
+    pub fn citations(&mut self, rows: &[Citation]) {
+        let widest = |width: fn(&Citation) -> usize| rows.iter().map(width).max().unwrap_or(0);
+        let lead_width = widest(|row| row.lead.width());
+        let text_column = INDENT + lead_width + if lead_width > 0 { GUTTER } else { 0 };
+        let full = self.width.saturating_sub(text_column).max(MIN_COLUMN_WIDTH);
+        let narrow = full.saturating_sub(widest(|row| Line::plain(row.location).width()) + GUTTER);
+
+        let room_beside = |row: &Citation| if row.location.is_empty() { full } else { narrow };
+        let beside: Vec<Vec<Line>> = rows.iter().map(|row| row.text.wrap(room_beside(row))).collect();
+        let located = rows.iter().zip(&beside).filter(|(row, _)| !row.location.is_empty());
+        let text_width = located.flat_map(|(_, lines)| lines).map(Line::width).max().unwrap_or(0);
+        let below: Vec<Vec<Line>> = rows.iter().map(|row| row.text.wrap(full.min(MAX_PROSE_WIDTH))).collect();
+        let height = |layout: &[Vec<Line>]| layout.iter().map(Vec::len).sum::<usize>();
+        let locations = rows.iter().filter(|row| !row.location.is_empty()).count();
+        let fits_beside = text_width <= narrow && height(&beside) < height(&below) + locations;
+
+        for (row, lines) in rows.iter().zip(if fits_beside { beside } else { below }) {
+            let location = Line::quiet(row.location);
+            for (index, text) in lines.iter().enumerate() {
+                let lead = if index == 0 { Line::spaces(INDENT).join(&row.lead) } else { Line::default() };
+                let mut line = lead.pad_to(text_column).join(text);
+                if index == 0 && fits_beside {
+                    line = line.pad_to(text_column + text_width + GUTTER).join(&location);
+                }
+                self.line(0, &line);
+            }
+            if !fits_beside && !row.location.is_empty() {
+                let spare = self.width.saturating_sub(location.width());
+                self.line((text_column + INDENT).min(spare).max(2 * INDENT), &location);
+            }
+        }
+    }
+
+    /// Splits a list into what is shown and a count of the rest. One item is never left out, as the count takes a line.
+    pub fn cut<'a, T>(&self, list: &'a [T], limit: usize) -> (&'a [T], usize) {
+        let shown = if self.verbose || list.len() <= limit + 1 { list.len() } else { limit };
+        (&list[..shown], list.len() - shown)
+    }
+
+    pub fn left_out(&mut self, indent: usize, number: usize, what: &str) {
+        if number > 0 {
+            self.prose(indent, &Line::quiet(format!("+ {number} {what} (--verbose shows all)")));
+        }
+    }
+
+    pub fn heading(&mut self, text: &str) {
+        self.space();
+        self.prose(0, &Line::new(Tone::Strong, text));
+    }
+}
+
+pub fn column_widths(rows: &[Vec<Line>]) -> Vec<usize> {
+    let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
+    (0..columns)
+        .map(|column| rows.iter().filter_map(|row| row.get(column)).map(Line::width).max().unwrap_or(0))
+        .collect()
+}
+
+/// Pads each cell to its column and a gutter. Columns that are empty throughout take no room.
+pub fn align(cells: &[Line], widths: &[usize], numeric: &[usize]) -> Line {
+    let mut line = Line::default();
+    for (column, (cell, &width)) in cells.iter().zip(widths).enumerate().filter(|(_, (_, width))| **width > 0) {
+        let before = if numeric.contains(&column) { width.saturating_sub(cell.width()) } else { 0 };
+        line = line.join(&Line::spaces(before).join(cell).pad_to(width + GUTTER));
+    }
+    line
+}
+
+/// Puts titles over the columns that hold something.
+pub fn with_titles(titles: &[&str], mut rows: Vec<Vec<Line>>) -> Vec<Vec<Line>> {
+    let titles = titles.iter().zip(column_widths(&rows));
+    rows.insert(0, titles.map(|(title, width)| Line::quiet(if width > 0 { title } else { "" })).collect());
+    rows
+}

@@ -1,0 +1,104 @@
+//! Lays a boot out as the rows of a waterfall, for the text and for the HTML page.
+
+use cloudlens_core::report::{Boot, BootSummary, Intent, Outcome, Stage, Step};
+use serde::Serialize;
+
+use crate::units::{count, spoken};
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Stage,
+    Wait,
+    Step,
+    /// Stands for steps that are left out.
+    Fold,
+}
+
+#[derive(Serialize)]
+pub struct Row<'a> {
+    pub kind: Kind,
+    pub name: String,
+    pub start: Option<f64>,
+    pub seconds: Option<f64>,
+    pub outcome: Option<Outcome>,
+    pub intent: Option<Intent>,
+    pub detail: Option<&'a str>,
+}
+
+impl Row<'_> {
+    fn named(kind: Kind, name: impl ToString) -> Self {
+        Self { kind, name: name.to_string(), start: None, seconds: None, outcome: None, intent: None, detail: None }
+    }
+}
+
+/// Each stage with the wait before it and its steps. Unless `every_step`, those that did nothing are only counted.
+pub fn rows(boot: &Boot, every_step: bool) -> Vec<Row<'_>> {
+    let mut rows = Vec::new();
+    for span in &boot.stages {
+        if let Some(waited) = span.waited.filter(|&waited| waited > 0.0) {
+            let start = span.start.map(|start| (start - waited).max(0.0));
+            rows.push(Row { start, seconds: Some(waited), ..Row::named(Kind::Wait, "(other services)") });
+        }
+        let (start, seconds, outcome) = (span.start, span.seconds, Some(span.outcome));
+        rows.push(Row { start, seconds, outcome, ..Row::named(Kind::Stage, span.stage) });
+        rows.extend(step_rows(boot, Some(span.stage), every_step));
+    }
+    let unplaced = step_rows(boot, None, every_step);
+    if !unplaced.is_empty() {
+        rows.push(Row::named(Kind::Stage, "unknown stage"));
+        rows.extend(unplaced);
+    }
+    rows
+}
+
+fn step_rows(boot: &Boot, stage: Option<Stage>, every_step: bool) -> Vec<Row<'_>> {
+    let mut steps: Vec<&Step> = boot.events.iter().chain(&boot.modules).filter(|step| step.stage == stage).collect();
+    steps.sort_by(|a, b| a.start.unwrap_or(f64::INFINITY).total_cmp(&b.start.unwrap_or(f64::INFINITY)));
+    let (shown, folded): (Vec<&Step>, Vec<&Step>) = steps.into_iter().partition(|step| every_step || !is_idle(step));
+    let mut rows: Vec<Row> = shown.into_iter().map(step_row).collect();
+    if !folded.is_empty() {
+        rows.push(Row::named(Kind::Fold, format!("+ {} with nothing to do", count(folded.len(), "module"))));
+    }
+    rows
+}
+
+fn step_row(step: &Step) -> Row<'_> {
+    Row {
+        start: step.start,
+        seconds: step.seconds,
+        outcome: Some(step.outcome),
+        intent: step.intent.filter(|&intent| intent != Intent::None),
+        detail: step.detail.as_deref(),
+        ..Row::named(Kind::Step, &step.name)
+    }
+}
+
+/// Whether a module was left out, with nothing asked of it.
+pub fn is_idle(step: &Step) -> bool {
+    use Outcome::{NotConfigured, NotListed, NotReached, NotSupported};
+    matches!(step.outcome, NotConfigured | NotListed | NotReached | NotSupported)
+        && step.intent.is_none_or(|intent| intent == Intent::None)
+}
+
+pub fn waited(boot: &Boot) -> f64 {
+    boot.stages.iter().filter_map(|span| span.waited).fold(0.0, |total, waited| total + waited)
+}
+
+pub fn slowest_first(boot: &Boot) -> Vec<&Step> {
+    let mut steps: Vec<&Step> = boot.modules.iter().chain(&boot.events).filter(|step| step.seconds.is_some()).collect();
+    steps.sort_by(|a, b| b.seconds.unwrap_or_default().total_cmp(&a.seconds.unwrap_or_default()));
+    steps
+}
+
+/// The length of the waterfall's axis, in seconds.
+pub fn extent(rows: &[Row]) -> f64 {
+    rows.iter().filter_map(|row| Some(row.start? + row.seconds.unwrap_or_default())).fold(0.0, f64::max)
+}
+
+/// What a boot lost, such as `skipped users_groups`.
+pub fn losses(boot: &BootSummary) -> Vec<String> {
+    let lists = [(Intent::Skipped, &boot.skipped), (Intent::Failed, &boot.failed)];
+    let lists = lists.into_iter().filter(|(_, modules)| !modules.is_empty());
+    lists.map(|(intent, modules)| format!("{} {}", spoken(intent), modules.join(", "))).collect()
+}
