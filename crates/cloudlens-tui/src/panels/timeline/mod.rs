@@ -1,0 +1,184 @@
+//! The boots, the selected boot as a waterfall, and why the selected step matters.
+
+mod boots;
+mod rows;
+mod summary;
+mod waterfall;
+
+use cloudlens_core::report::{Boot, Verdict};
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+
+use self::rows::Row;
+use super::{Context, Focus, Panel, boot_after, draw_empty, excerpt};
+use crate::action::{Action, Way};
+use crate::search::Query;
+use crate::store::Store;
+use crate::widgets::cursor::Cursor;
+use crate::widgets::pane::{self, Pane};
+
+/// From this width on, the summary stands beside the waterfall instead of under it.
+const SIDE_BY_SIDE: u16 = 116;
+
+#[derive(Default)]
+pub(super) struct Timeline {
+    boots: Cursor,
+    boot: Option<Boot>,
+    rows: Vec<Row>,
+    cursor: Cursor,
+    show_all: bool,
+    /// A module that is listed even if it is quiet, because the user came here for it.
+    wanted: Option<String>,
+    /// The verdict on the selected module.
+    verdict: Option<Verdict>,
+}
+
+impl Timeline {
+    fn selected(&self) -> Option<&Row> {
+        self.rows.get(self.cursor.selected())
+    }
+
+    /// Lists a boot, and stays on the same step if it has that step.
+    fn load(&mut self, index: usize, store: &Store) {
+        let key = self.selected().map(Row::key);
+        if index != self.boots.selected()
+            && let Some(module) = self.selected().and_then(Row::module)
+        {
+            self.wanted = Some(module.to_owned());
+        }
+        self.boots.set_len(store.boots().len());
+        self.boots.select(index);
+        self.boot = store.analysis.boot(self.boots.selected() + 1).ok();
+        let is_listed = |name: &str| self.show_all || self.wanted.as_deref() == Some(name);
+        self.rows = self.boot.as_ref().map(|boot| rows::of(boot, store, is_listed)).unwrap_or_default();
+        self.cursor.set_len(self.rows.len());
+        let same = |row: &usize| Some(self.rows[*row].key()) == key;
+        let nearest = (0..self.rows.len()).filter(same).min_by_key(|row| row.abs_diff(self.cursor.selected()));
+        self.cursor.select(nearest.unwrap_or(self.cursor.selected()));
+    }
+
+    fn judge_selection(&mut self, store: &Store) {
+        let module = self.selected().and_then(Row::module);
+        self.verdict = module.and_then(|module| store.analysis.verdict(module, Some(self.boots.selected() + 1)).ok());
+    }
+
+    /// Goes to the next problem of this boot, then on through the other boots that have one.
+    fn seek_problem(&mut self, way: Way, store: &Store) -> Result<(), String> {
+        if let Some(row) = way.seek(self.cursor.selected(), self.rows.len(), |row| self.rows[row].is_problem()) {
+            self.cursor.select(row);
+            return Ok(());
+        }
+        let troubled = |index: usize| boots::has_problem(&store.boots()[index], store);
+        self.load(way.cycle(self.boots.selected(), self.boots.len(), troubled).ok_or("No boot has a problem.")?, store);
+        let row = match way {
+            Way::Next => self.rows.iter().position(Row::is_problem),
+            Way::Previous => self.rows.iter().rposition(Row::is_problem),
+        };
+        self.cursor.select(row.unwrap_or(0));
+        Ok(())
+    }
+
+    fn draw_waterfall(&self, boot: &Boot, area: Rect, buffer: &mut Buffer) {
+        let title = format!("Boot {}", boot.summary.number);
+        let folded: usize = self.rows.iter().map(Row::folded).sum();
+        let aside = if folded > 0 { format!("{folded} quiet steps folded") } else { String::new() };
+        let inside = Pane::new(&title).aside(&aside).draw(area, buffer);
+        waterfall::draw(&self.rows, &self.cursor, inside, buffer);
+    }
+}
+
+impl Panel for Timeline {
+    fn refresh(&mut self, context: Context<'_>) {
+        self.load(self.boots.selected(), context.store);
+        self.judge_selection(context.store);
+    }
+
+    fn turn_to(&mut self, focus: &Focus, context: Context<'_>) {
+        self.rows.clear();
+        self.wanted.clone_from(&focus.module);
+        self.load(focus.boot.map_or(self.boots.selected(), |boot| boot.saturating_sub(1)), context.store);
+        let first = |wanted: &dyn Fn(&Row) -> bool| self.rows.iter().position(wanted);
+        let row = first(&|row| focus.anchor.is_some() && row.anchor() == focus.anchor)
+            .or_else(|| first(&|row| focus.module.is_some() && row.module() == focus.module.as_deref()))
+            .or_else(|| first(&|row| focus.evidence.is_some() && row.evidence() == focus.evidence.as_ref()))
+            .or_else(|| first(&Row::is_problem));
+        self.cursor.select(row.unwrap_or(0));
+        self.judge_selection(context.store);
+    }
+
+    fn act(&mut self, action: Action, context: Context<'_>) -> Result<(), String> {
+        let store = context.store;
+        let here = self.boots.selected();
+        match action {
+            Action::Problem(way) => self.seek_problem(way, store)?,
+            Action::Warning(way) => {
+                let is_warning = |row: usize| matches!(self.rows[row], Row::Warning(_));
+                let row = way.cycle(self.cursor.selected(), self.rows.len(), is_warning);
+                self.cursor.select(row.ok_or("This boot logged no warning.")?);
+            }
+            Action::ToggleAll | Action::AskSearch => {
+                self.show_all = !self.show_all || action == Action::AskSearch;
+                self.wanted = self.selected().and_then(Row::module).map(str::to_owned);
+                self.load(here, store);
+            }
+            Action::Click(at) if self.boots.row_at(at).is_some() => {
+                self.load(self.boots.row_at(at).unwrap_or(here), store)
+            }
+            other => match boot_after(other, here, self.boots.len(), store)? {
+                Some(index) => self.load(index, store),
+                None => self.cursor.act(other),
+            },
+        }
+        self.judge_selection(store);
+        Ok(())
+    }
+
+    fn cursor(&self) -> &Cursor {
+        &self.cursor
+    }
+
+    fn select(&mut self, row: usize, context: Context<'_>) {
+        self.cursor.select(row);
+        self.judge_selection(context.store);
+    }
+
+    fn selection(&self, _: Context<'_>) -> Focus {
+        let row = self.selected();
+        Focus {
+            boot: self.boot.as_ref().map(|boot| boot.summary.number),
+            module: row.and_then(Row::subject).map(str::to_owned),
+            evidence: row.and_then(Row::evidence).cloned(),
+            anchor: row.and_then(Row::anchor),
+        }
+    }
+
+    fn find(&self, query: &Query) -> Vec<usize> {
+        query.among(self.rows.iter().map(waterfall::words))
+    }
+
+    fn draw(&self, context: Context<'_>, area: Rect, buffer: &mut Buffer) {
+        let (Some(boot), Some(row)) = (&self.boot, self.selected()) else {
+            return draw_empty("Timeline", "This source holds no boot.", context, area, buffer);
+        };
+        let store = context.store;
+        let wide = area.width >= SIDE_BY_SIDE;
+        let height = usize::from(area.height);
+        let boots = if height < 14 { 0 } else { self.boots.len().min(height / 7) };
+        let fix = summary::fix(store, area.width, if height < 19 { 0 } else { (height / 7).min(6) });
+        let why = match height {
+            _ if wide => 0,
+            ..12 => 0,
+            _ => (height / 5 + usize::from(fix.rows.is_empty())).min(8),
+        };
+        let lines = if wide || height >= 36 { excerpt::height(area) } else { 0 };
+        let [top, middle, below, evidence, bottom] =
+            pane::stack(area, [Some(boots), None, Some(why), Some(lines), Some(fix.rows.len())]);
+        let [steps, why] = if wide { pane::beside(middle, (area.width * 3 / 8).min(70)) } else { [middle, below] };
+
+        boots::draw(&self.boots, store, top, buffer);
+        self.draw_waterfall(boot, steps, buffer);
+        summary::draw(row, self.verdict.as_ref(), store, why, buffer);
+        excerpt::draw(row.evidence(), context, evidence, buffer);
+        fix.draw(Pane::new("Fix").aside("f shows it all").draw(bottom, buffer), buffer);
+    }
+}

@@ -1,0 +1,67 @@
+//! Searching the rows of a view, and lighting up the matches on the screen.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+
+use crate::widgets::text::visible_cells;
+use crate::widgets::theme;
+
+/// Text to look for. Case counts only if it has a capital letter.
+pub(crate) struct Query {
+    pub text: String,
+    pub ignore_case: bool,
+}
+
+/// A query, and the rows of the current view that match it, in order.
+pub(crate) struct Search {
+    pub query: Query,
+    pub rows: Vec<usize>,
+}
+
+impl Query {
+    pub(crate) fn new(text: &str) -> Self {
+        Self { text: text.to_owned(), ignore_case: !text.chars().any(char::is_uppercase) }
+    }
+
+    /// The places of the texts that match.
+    pub(crate) fn among(&self, texts: impl Iterator<Item = impl AsRef<str>>) -> Vec<usize> {
+        texts
+            .enumerate()
+            .filter(|(_, text)| self.fold(text.as_ref()).contains(&self.text))
+            .map(|(row, _)| row)
+            .collect()
+    }
+
+    /// Marks the matches in what has been drawn, so that no panel has to.
+    pub(crate) fn highlight(&self, area: Rect, buffer: &mut Buffer) {
+        for row in area.rows() {
+            let mut text = String::new();
+            let mut cells = Vec::new();
+            for (x, symbol) in visible_cells(buffer, row) {
+                text.push_str(&self.fold(symbol));
+                cells.resize(text.len(), x);
+            }
+            for (start, found) in text.match_indices(&self.text) {
+                for &x in &cells[start..start + found.len()] {
+                    buffer[(x, row.y)].set_style(theme::MATCH);
+                }
+            }
+        }
+    }
+
+    fn fold(&self, text: &str) -> String {
+        if self.ignore_case { text.to_lowercase() } else { text.to_owned() }
+    }
+}
+
+impl Search {
+    /// Such as `/mito: 2 of 5`.
+    pub(crate) fn status(&self, selected: usize) -> String {
+        let text = &self.query.text;
+        match (self.rows.len(), self.rows.binary_search(&selected)) {
+            (0, _) => format!("/{text}: no match"),
+            (count, Ok(place)) => format!("/{text}: {} of {count}", place + 1),
+            (count, Err(_)) => format!("/{text}: {count} found"),
+        }
+    }
+}

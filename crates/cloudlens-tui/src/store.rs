@@ -1,0 +1,81 @@
+//! An analysis, with the answers that are too slow to ask for on every key.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use cloudlens_core::report::{BootSummary, Check, Finding, Fix, Intent, ManualRun, Prediction, Severity};
+use cloudlens_core::{Analysis, LogText};
+
+pub(crate) struct Store {
+    pub analysis: Analysis,
+    prediction: OnceCell<Prediction>,
+    manual_runs: OnceCell<Vec<ManualRun>>,
+    texts: RefCell<HashMap<String, Result<Rc<LogText>, String>>>,
+}
+
+impl Store {
+    pub(crate) fn new(analysis: Analysis) -> Self {
+        Self { analysis, prediction: OnceCell::new(), manual_runs: OnceCell::new(), texts: RefCell::default() }
+    }
+
+    pub(crate) fn check(&self) -> &Check {
+        self.analysis.check()
+    }
+
+    pub(crate) fn boots(&self) -> &[BootSummary] {
+        self.analysis.boots()
+    }
+
+    pub(crate) fn last_boot(&self) -> Option<usize> {
+        self.boots().last().map(|boot| boot.number)
+    }
+
+    pub(crate) fn prediction(&self) -> &Prediction {
+        self.prediction.get_or_init(|| self.analysis.predict(&Default::default()))
+    }
+
+    pub(crate) fn manual_runs(&self) -> &[ManualRun] {
+        self.manual_runs.get_or_init(|| self.analysis.manual_runs())
+    }
+
+    /// The fix, if it has a step.
+    pub(crate) fn fix(&self) -> Option<&Fix> {
+        self.check().fix.as_ref().filter(|fix| !fix.steps.is_empty())
+    }
+
+    /// The commands of the fix, one a line.
+    pub(crate) fn fix_commands(&self) -> Option<String> {
+        let commands: Vec<&str> =
+            self.fix()?.steps.iter().flat_map(|step| &step.commands).map(String::as_str).collect();
+        (!commands.is_empty()).then(|| commands.join("\n"))
+    }
+
+    /// The errors and warnings, each with its place among all findings.
+    pub(crate) fn problems(&self) -> impl Iterator<Item = (usize, &Finding)> {
+        self.check().findings.iter().enumerate().filter(|(_, finding)| finding.severity >= Severity::Warning)
+    }
+
+    /// The boot under which the timeline shows a finding.
+    pub(crate) fn boot_of(&self, finding: &Finding) -> Option<usize> {
+        finding.boot.or(self.last_boot())
+    }
+
+    /// The worst verdict on what is asked of a module now.
+    pub(crate) fn intent(&self, module: &str) -> Option<Intent> {
+        self.check().items.iter().filter(|item| item.module == module).map(|item| item.intent).max()
+    }
+
+    /// Whether the boot at this index has another instance id than the one before it, or took its id for new.
+    pub(crate) fn changes_instance(&self, index: usize) -> bool {
+        let Some(boot) = self.boots().get(index) else { return false };
+        let before = index.checked_sub(1).and_then(|index| self.boots()[index].instance_id.as_ref());
+        boot.new_instance == Some(true) || before.zip(boot.instance_id.as_ref()).is_some_and(|(old, new)| old != new)
+    }
+
+    /// A file's text, read on first use.
+    pub(crate) fn text(&self, path: &str) -> Result<Rc<LogText>, String> {
+        let read = || self.analysis.log_text(path).map(Rc::new).map_err(|error| error.to_string());
+        self.texts.borrow_mut().entry(path.to_owned()).or_insert_with(read).clone()
+    }
+}

@@ -1,0 +1,209 @@
+//! Applies an action to the state.
+
+use cloudlens_core::printable;
+
+use crate::action::{Action, Effect, Way};
+use crate::app::{App, Mode, Prompt, Question};
+use crate::overlay::{Overlay, Topic};
+use crate::panels::{Anchor, Focus, View};
+use crate::search::{Query, Search};
+use crate::view::tab_at;
+
+pub(crate) fn update(app: &mut App, action: Action) -> Option<Effect> {
+    app.notice = None;
+    match (action, &mut app.mode) {
+        (Action::Quit, _) => return Some(Effect::Quit),
+        (Action::Redraw, _) => return Some(Effect::Redraw),
+        (Action::Suspend, _) => return Some(Effect::Suspend),
+        (_, Mode::Browse) => return browse(app, action),
+        (_, Mode::Prompt(_)) => answer(app, action),
+        (Action::Move(motion), Mode::Overlay(overlay)) => overlay.pager.travel(motion),
+        (_, Mode::Overlay(_)) => app.mode = Mode::Browse,
+    }
+    None
+}
+
+/// Whether an action would do something now, which earns it a place in the footer.
+pub(crate) fn is_useful(app: &App, action: Action) -> bool {
+    if !matches!(app.mode, Mode::Browse) {
+        return true;
+    }
+    let selection = || app.panel().selection(app.context());
+    match action {
+        Action::Back => app.search.is_some() || !app.trail.is_empty(),
+        Action::Match(_) => app.search.is_some(),
+        Action::Open => destination(app.view, &selection()).is_some(),
+        Action::OpenBoot => selection().boot.is_some(),
+        Action::OpenLog => app.panel().record(app.context()).is_some(),
+        Action::OpenFix => app.store.fix().is_some(),
+        Action::CopyScript => app.store.fix().is_some_and(|fix| !fix.script.is_empty()),
+        Action::Copy => app.panel().copy(app.context()).is_some(),
+        Action::Boot(_) | Action::Compare | Action::Mark => app.store.boots().len() > 1,
+        Action::CycleFile => app.store.analysis.log_files().len() > 1,
+        Action::Problem(_) => app.view == View::Log || app.store.problems().next().is_some(),
+        _ => true,
+    }
+}
+
+fn browse(app: &mut App, action: Action) -> Option<Effect> {
+    let selection = app.panel().selection(app.context());
+    match action {
+        Action::Show(view) => switch(app, view),
+        Action::CycleView(way) => switch(app, View::ALL[way.cycle(app.view as usize, View::ALL.len(), |_| true)?]),
+        Action::Click(at) if at.y == app.tab_row.get() => switch(app, tab_at(at.x, app.size.width, app.view)?),
+        Action::Open => match destination(app.view, &selection) {
+            Some(View::Log) => open_evidence(app, selection),
+            Some(view) => app.jump(view, selection),
+            None => app.notice = Some("There is nothing to open on this row.".into()),
+        },
+        Action::OpenLog => open_evidence(app, Focus { evidence: app.panel().record(app.context()), ..selection }),
+        Action::OpenBoot if selection.boot.is_some() => app.jump(View::Timeline, selection),
+        Action::OpenBoot => app.notice = Some("The log holds no boot for this row.".into()),
+        Action::OpenFix if app.store.fix().is_none() => app.notice = Some("cloudlens has no fix to offer.".into()),
+        Action::OpenFix => app.jump(View::Findings, Focus { anchor: Some(Anchor::Fix), ..app.focus.clone() }),
+        Action::Back => back(app),
+        Action::Help => open_overlay(app, Topic::Help(app.view)),
+        Action::Compare => match app.panel().boots_to_compare() {
+            Some((from, to)) => open_overlay(app, Topic::Comparison { from, to }),
+            None => app.notice = Some("Comparing takes two logged boots: mark one with m, then select another.".into()),
+        },
+        Action::AskNumber => app.mode = Mode::Prompt(Prompt { question: Question::Number, text: String::new() }),
+        Action::AskSearch => {
+            act(app, action);
+            app.search = None;
+            let question = Question::Search { from: app.panel().cursor().selected() };
+            app.mode = Mode::Prompt(Prompt { question, text: String::new() });
+        }
+        Action::Match(way) => step_to_match(app, way),
+        Action::Copy => return copy(app, app.panel().copy(app.context())),
+        Action::CopyScript => return copy(app, app.store.fix().map(|fix| fix.script.clone())),
+        Action::Reload => {
+            app.notice = Some("Reloaded.".into());
+            return Some(Effect::Reload);
+        }
+        Action::ToggleFollow => app.options.follow = !app.options.follow,
+        Action::ToggleMouse => {
+            app.options.mouse = !app.options.mouse;
+            app.notice = Some(if app.options.mouse { "The mouse is on." } else { "The mouse is off." }.into());
+            return Some(Effect::CaptureMouse(app.options.mouse));
+        }
+        _ => act(app, action),
+    }
+    None
+}
+
+/// Hands an action to the current panel.
+fn act(app: &mut App, action: Action) {
+    app.notice = app.with_panel(|panel, context| panel.act(action, context)).err();
+    app.adopt_selection();
+    if !matches!(action, Action::Move(_) | Action::Sideways(_)) {
+        app.repeat_search();
+    }
+}
+
+fn switch(app: &mut App, view: View) {
+    app.trail.clear();
+    app.search = None;
+    app.focus.anchor = None;
+    app.show(view);
+}
+
+fn back(app: &mut App) {
+    if app.search.take().is_none()
+        && let Some((view, focus)) = app.trail.pop()
+    {
+        app.focus = focus;
+        app.show(view);
+    }
+}
+
+/// The view that Enter leads to.
+fn destination(from: View, selection: &Focus) -> Option<View> {
+    let is_page = matches!(from, View::Detail | View::Findings);
+    match selection {
+        Focus { anchor: Some(_), .. } if from != View::Findings => Some(View::Findings),
+        Focus { module: Some(_), .. } if !is_page => Some(View::Detail),
+        Focus { evidence: Some(_), .. } => Some(View::Log),
+        Focus { module: Some(_), .. } if from == View::Findings => Some(View::Detail),
+        _ => None,
+    }
+}
+
+fn open_evidence(app: &mut App, focus: Focus) {
+    match &focus.evidence {
+        None => app.notice = Some("The log has no line for this row.".into()),
+        Some(evidence) if evidence.line.is_some() && app.store.text(&evidence.path).is_ok() => {
+            app.jump(View::Log, focus)
+        }
+        Some(evidence) => app.notice = Some(format!("No line to show; see {}", evidence.location)),
+    }
+}
+
+fn open_overlay(app: &mut App, topic: Topic) {
+    app.mode = Mode::Overlay(Box::new(Overlay::new(topic, app.context())));
+}
+
+/// What is pasted must not carry a source's escape codes into another terminal.
+fn copy(app: &mut App, text: Option<String>) -> Option<Effect> {
+    let Some(text) = text.filter(|text| !text.is_empty()) else {
+        app.notice = Some("There is nothing to copy.".into());
+        return None;
+    };
+    let clean = |line: &str| line.split('\t').map(printable).collect::<Vec<_>>().join("\t");
+    let lines = crate::widgets::format::count(text.lines().count(), "line");
+    app.notice = Some(format!("Copied {lines}, if your terminal allows it (OSC 52)."));
+    Some(Effect::Copy(text.split('\n').map(clean).collect::<Vec<_>>().join("\n")))
+}
+
+/// Takes a key while a prompt is open.
+fn answer(app: &mut App, action: Action) {
+    let Mode::Prompt(mut prompt) = std::mem::replace(&mut app.mode, Mode::Browse) else { return };
+    match (action, prompt.question) {
+        (Action::Accept, Question::Number) if !prompt.text.is_empty() => {
+            return act(app, Action::GoTo(prompt.text.parse().unwrap_or(usize::MAX)));
+        }
+        (Action::Accept, _) => return,
+        (Action::Back, _) => prompt.text.clear(),
+        (Action::Erase, _) => drop(prompt.text.pop()),
+        (Action::Type(typed), question) if question != Question::Number || typed.is_ascii_digit() => {
+            prompt.text.push(typed);
+        }
+        _ => {}
+    }
+    if let Question::Search { from } = prompt.question {
+        search_from(app, &prompt.text, from);
+    }
+    if action != Action::Back {
+        app.mode = Mode::Prompt(prompt);
+    }
+}
+
+fn search_from(app: &mut App, text: &str, from: usize) {
+    app.search = (!text.is_empty()).then(|| {
+        let query = Query::new(text);
+        Search { rows: app.panel().find(&query), query }
+    });
+    let rows = app.search.as_ref().map_or(&[][..], |search| &search.rows);
+    let row = rows.get(rows.partition_point(|&row| row < from)).or(rows.first()).copied();
+    select(app, row.unwrap_or(from));
+}
+
+fn step_to_match(app: &mut App, way: Way) {
+    let Some(Search { rows, .. }) = &app.search else {
+        app.notice = Some("Press / to search.".into());
+        return;
+    };
+    let cursor = app.panel().cursor();
+    let row = match way {
+        Way::Next => rows.get(rows.partition_point(|&row| row <= cursor.selected())).or(rows.first()),
+        Way::Previous => rows[..rows.partition_point(|&row| row < cursor.selected())].last().or(rows.last()),
+    };
+    if let Some(&row) = row {
+        select(app, row);
+    }
+}
+
+fn select(app: &mut App, row: usize) {
+    app.with_panel(|panel, context| panel.select(row, context));
+    app.adopt_selection();
+}

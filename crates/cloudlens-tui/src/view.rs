@@ -1,0 +1,163 @@
+//! Draws the state: the headline, the tabs, the current panel and the footer.
+
+use cloudlens_core::report::{Health, Severity};
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Constraint, Layout, Margin, Rect};
+use ratatui::text::{Line, Span};
+use ratatui::widgets::{Paragraph, Widget, Wrap};
+
+use crate::action::Action;
+use crate::app::{App, Mode, Question};
+use crate::keys::{self, Binding};
+use crate::panels::View;
+use crate::update::is_useful;
+use crate::widgets::{format, text, theme};
+
+const NARROWEST: u16 = 40;
+const LOWEST: u16 = 10;
+
+/// The width of all the tabs side by side.
+const TABS_WIDTH: u16 = 61;
+
+pub(crate) fn view(app: &App, buffer: &mut Buffer) {
+    let area = buffer.area;
+    if area.width < NARROWEST || area.height < LOWEST {
+        let notice = format!("Too small: cloudlens needs {NARROWEST}x{LOWEST}. q quits.");
+        Paragraph::new(notice).wrap(Wrap { trim: true }).render(area, buffer);
+        return;
+    }
+    let headline = headline(app, area);
+    let heights = [Constraint::Length(headline.len() as u16), 1.into(), Constraint::Fill(1), 1.into()];
+    let [top, tabs, body, footer] = Layout::vertical(heights).areas(area);
+    Paragraph::new(headline).render(top, buffer);
+    draw_tabs(app, tabs, buffer);
+    match &app.mode {
+        Mode::Overlay(overlay) => overlay.draw(body, buffer),
+        Mode::Browse | Mode::Prompt(_) => {
+            app.panel().draw(app.context(), body, buffer);
+            if let Some(search) = &app.search {
+                search.query.highlight(body.inner(Margin::new(1, 1)), buffer);
+            }
+            draw_status(app, Rect { y: body.bottom() - 1, height: 1, ..body }.inner(Margin::new(1, 0)), buffer);
+        }
+    }
+    footer_line(app, usize::from(footer.width)).render(footer, buffer);
+    theme::adapt(buffer, &app.options);
+}
+
+/// The tab that is drawn in a column.
+pub(crate) fn tab_at(column: u16, screen_width: u16, current: View) -> Option<View> {
+    let mut right = 0;
+    View::ALL.into_iter().find(|&view| {
+        right += tab(view, screen_width, current).width();
+        usize::from(column) < right
+    })
+}
+
+fn headline(app: &App, area: Rect) -> Vec<Line<'static>> {
+    let check = app.store.check();
+    let style = match (check.health, app.store.problems().map(|(_, finding)| finding.severity).max()) {
+        (_, Some(severity)) => theme::severity(severity),
+        (Health::Healthy, _) => theme::GOOD,
+        _ => theme::PLAIN,
+    };
+    let width = usize::from(area.width);
+    let host = check.machine.hostname.as_ref().map_or(String::new(), |host| text::clip(host, width / 4) + "  ");
+    let indent = text::width(&host);
+    let most = if area.height < 20 { 1 } else { 2 };
+    let mut lines: Vec<Line<'_>> = (text::wrap_at_most(&check.headline, width - indent - 2, most).iter().enumerate())
+        .map(|(index, line)| {
+            let lead = if index == 0 { host.clone() } else { " ".repeat(indent) };
+            Line::from(vec![
+                Span::styled(format!(" {lead}"), theme::STRONG),
+                text::span(line, style.patch(theme::STRONG)),
+            ])
+        })
+        .collect();
+    if let Some(error) = &app.reload_error {
+        let message = format!("Reload failed, so this is the previous reading: {error}");
+        let wrapped = text::wrap_at_most(&message, width - 2, most);
+        lines.extend(wrapped.iter().map(|line| text::span(&format!(" {line}"), theme::BAD).into()));
+    }
+    lines
+}
+
+fn tab(view: View, screen_width: u16, current: View) -> Span<'static> {
+    match view.title() {
+        title if view == current => Span::styled(format!("[{title}]"), theme::TITLE),
+        title if screen_width < TABS_WIDTH => Span::raw(format!(" {} ", &title[..2])),
+        title => Span::raw(format!(" {title} ")),
+    }
+}
+
+fn draw_tabs(app: &App, area: Rect, buffer: &mut Buffer) {
+    app.tab_row.set(area.y);
+    let tabs = Line::from(View::ALL.map(|view| tab(view, area.width, app.view)).to_vec());
+    let room = usize::from(area.width).saturating_sub(tabs.width() + 1);
+    tabs.render(area, buffer);
+
+    let check = app.store.check();
+    let tally = |severity| app.store.problems().filter(|(_, finding)| finding.severity == severity).count();
+    let unreadable = check.gaps.iter().filter(|gap| gap.unreadable).count();
+    let machine = &check.machine;
+    let facts = [
+        (unreadable > 0).then(|| (format!("{unreadable} unreadable"), theme::BAD)),
+        (tally(Severity::Error) > 0).then(|| (format::count(tally(Severity::Error), "error"), theme::BAD)),
+        (tally(Severity::Warning) > 0).then(|| (format::count(tally(Severity::Warning), "warning"), theme::CAUTION)),
+        Some((machine.source.clone(), theme::MUTED)),
+        machine.version.as_ref().map(|version| (format!("cloud-init {version}"), theme::MUTED)),
+        machine.datasource.clone().map(|datasource| (datasource, theme::MUTED)),
+    ];
+    let mut line = Line::default().right_aligned();
+    for (fact, style) in facts.into_iter().flatten() {
+        let span = text::span(&format!(" {fact} "), style);
+        if line.width() + span.width() > room {
+            break;
+        }
+        line.push_span(span);
+    }
+    line.render(area, buffer);
+}
+
+/// Notices go on the bottom border, so that they never hide the keys.
+fn draw_status(app: &App, area: Rect, buffer: &mut Buffer) {
+    if app.options.follow {
+        Line::from(Span::styled(" following; F stops ", theme::TITLE)).right_aligned().render(area, buffer);
+    }
+    let search = app.search.as_ref().map(|search| search.status(app.panel().cursor().selected()));
+    if let Some(status) = app.notice.clone().or(search) {
+        let status = text::clip(&status, usize::from(area.width) - 2);
+        Span::styled(format!(" {status} "), theme::NOTICE).render(area, buffer);
+    }
+}
+
+fn footer_line(app: &App, width: usize) -> Line<'static> {
+    let mut line = Line::default();
+    if let Mode::Prompt(prompt) = &app.mode {
+        let label = match (prompt.question, app.view) {
+            (Question::Search { .. }, _) => "/",
+            (Question::Number, View::Log) => "Go to line ",
+            (Question::Number, _) => "Go to boot ",
+        };
+        line.push_span(Span::styled(format!(" {label}"), theme::KEY));
+        line.push_span(Span::raw(text::clip_start(&prompt.text, width / 2)));
+        line.extend([Span::styled("_", theme::STRONG), Span::raw("  ")]);
+    }
+    let action = |binding: &Binding| binding.keys.first().map(|(_, action)| *action);
+    let hint = |binding: &Binding| {
+        let (keys, label) = binding.hint.filter(|_| action(binding).is_some_and(|action| is_useful(app, action)))?;
+        Some(Line::from(vec![Span::styled(format!(" {keys}"), theme::KEY), Span::raw(format!(" {label} "))]))
+    };
+    // The ways to get help and to get out are always shown; the rest take what room is left, in order.
+    let (kept, others): (Vec<_>, Vec<_>) =
+        keys::active(app).into_iter().partition(|binding| matches!(action(binding), Some(Action::Help | Action::Quit)));
+    let kept: Vec<Line<'_>> = kept.into_iter().filter_map(hint).collect();
+    let room = (width + 1).saturating_sub(kept.iter().map(Line::width).sum());
+    for hint in others.into_iter().filter_map(hint) {
+        if line.width() + hint.width() <= room {
+            line.extend(hint.spans);
+        }
+    }
+    line.extend(kept.into_iter().flat_map(|hint| hint.spans));
+    line
+}

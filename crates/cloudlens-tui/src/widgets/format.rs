@@ -1,0 +1,68 @@
+//! Words and numbers as the screen shows them.
+
+use chrono::{DateTime, Utc};
+use cloudlens_core::report::{Evidence, Intent, Outcome};
+
+/// Such as `1 error` or `2 errors`.
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// At most seven columns.
+pub(crate) fn duration(seconds: f64) -> String {
+    match seconds {
+        ..0.9995 => format!("{:.0} ms", seconds * 1000.0),
+        ..9.995 => format!("{seconds:.2} s"),
+        ..599.95 => format!("{seconds:.1} s"),
+        ..36_000.0 => format!("{:.0} min", seconds / 60.0),
+        ..864_000.0 => format!("{:.0} h", seconds / 3600.0),
+        _ => format!("{:.0} d", seconds / 86_400.0),
+    }
+}
+
+pub(crate) fn time(time: DateTime<Utc>) -> String {
+    time.format("%Y-%m-%d %H:%M:%S UTC").to_string()
+}
+
+/// A loss is in capitals, so that it stands out without colour.
+pub(crate) fn intent(intent: Intent) -> String {
+    match intent {
+        Intent::None => String::new(),
+        lost if lost.is_lost() => lost.as_str().to_uppercase(),
+        other => other.to_string(),
+    }
+}
+
+pub(crate) fn outcome(outcome: Outcome) -> String {
+    outcome.as_str().replace('_', " ")
+}
+
+/// The file and line as the machine sees them, which is shorter than where the disk is mounted.
+pub(crate) fn place(evidence: &Evidence) -> String {
+    evidence.line.map_or_else(|| evidence.path.clone(), |line| format!("{}:{line}", evidence.path))
+}
+
+/// Such as `1-3, 5`.
+pub(crate) fn ranges(numbers: &[usize]) -> String {
+    let range = |run: &[usize]| match run {
+        [first, .., last] => format!("{first}-{last}"),
+        single => single.iter().map(usize::to_string).collect(),
+    };
+    numbers.chunk_by(|one, next| one + 1 == *next).map(range).collect::<Vec<_>>().join(", ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn durations_change_unit_before_they_round_up() {
+        let shown = [0.0123, 0.9996, 9.996, 599.96, 40_000.0].map(duration);
+        assert_eq!(shown, ["12 ms", "1.00 s", "10.0 s", "10 min", "11 h"]);
+    }
+
+    #[test]
+    fn runs_of_boots_are_joined() {
+        assert_eq!(ranges(&[1, 2, 3, 5, 7, 8]), "1-3, 5, 7-8");
+    }
+}
