@@ -19,7 +19,7 @@ pub fn duration_or_blank(seconds: Option<f64>) -> String {
 
 /// The caller labels the zone.
 pub fn date_and_time(time: DateTime<Utc>) -> String {
-    time.naive_utc().format_with_items(chrono::format::StrftimeItems::new("%F %T")).to_string()
+    time.format("%F %T").to_string()
 }
 
 /// `1 boot` or `2 boots`.

@@ -31,7 +31,7 @@ Exit status:
 /// cloudlens reads a machine's cloud-init logs, semaphores, config and seed. For each thing that you asked for, it
 /// says whether it arrived, and if not, what stopped it. It only reads. With no command, it runs `check`.
 #[derive(Parser)]
-#[command(version, args_conflicts_with_subcommands = true, after_long_help = EXAMPLES, max_term_width = 100)]
+#[command(bin_name = "cloudlens", version, args_conflicts_with_subcommands = true, after_long_help = EXAMPLES, max_term_width = 100)]
 pub struct Cli {
     #[command(subcommand)]
     command: Option<Command>,

@@ -1,12 +1,12 @@
 //! `check`: the loss, its causes and the fix, as one story.
 
-use cloudlens_core::report::{Check, Intent, Item, MachineSummary, Severity};
+use cloudlens_core::report::{Check, Confidence, Intent, Item, MachineSummary, Severity};
 
 use super::line::{Line, Tone};
 use super::page::{INDENT, Page};
 use super::story;
 use crate::args::Source;
-use crate::units::{count, date_and_time};
+use crate::units::count;
 
 const MAX_LABELS: usize = 6;
 const MAX_REASONS: usize = 6;
@@ -29,7 +29,7 @@ pub fn check(page: &mut Page, check: &Check) {
             page.hanging(&lead, &story::listing(page, &labels, MAX_LABELS));
         }
     }
-    story::problems(page, &check.findings);
+    story::problems(page, &check.findings, check.fix.as_ref());
     if let Some(fix) = &check.fix {
         story::fix(page, fix, page.verbose);
     }
@@ -40,7 +40,7 @@ pub fn check(page: &mut Page, check: &Check) {
 /// Which machine this is, in a few short phrases.
 pub fn machine_facts(machine: &MachineSummary) -> Vec<String> {
     let boots = count(machine.boots, "boot");
-    let boots = match (machine.boots, machine.last_boot.map(date_and_time)) {
+    let boots = match (machine.boots, machine.last_boot.map(|time| time.format("%F %R"))) {
         (0, _) => "no boot logged".to_owned(),
         (1, Some(time)) => format!("{boots}, at {time} UTC"),
         (_, Some(time)) => format!("{boots}, the last at {time} UTC"),
@@ -68,11 +68,12 @@ fn verified(page: &mut Page, items: &[&Item]) {
     page.left_out(INDENT, groups[shown.len()..].iter().map(|(_, labels)| labels.len()).sum(), "more items");
 }
 
-/// Points to the story of the first problem.
+/// Points to the story of the first proven loss, or else of the first problem.
 pub fn suggest_explain(page: &mut Page, check: &Check, source: &Source) {
     let Some(first) = check.findings.iter().find(|finding| finding.severity > Severity::Note) else { return };
     page.space();
-    story::suggestion(page, "More", &source.command(&["explain", first.modules.first().unwrap_or(&first.rule)]));
+    let proven = check.items.iter().find(|item| item.intent.is_lost() && item.confidence == Confidence::Proven);
+    story::suggestion(page, "More", &source.command(&["explain", proven.map_or(&first.rule, |item| &item.module)]));
     if check.fix.as_ref().is_some_and(|fix| fix.steps.iter().any(|step| !step.manual)) {
         story::suggestion(page, "The fix as a script, with a backup", &source.command(&["fix"]));
     }

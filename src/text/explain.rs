@@ -39,7 +39,7 @@ fn rule(page: &mut Page, story: &RuleStory) {
     page.space();
     page.prose(0, &Line::new(Tone::Strong, "What to do: ").and(Tone::Plain, &rule.remedy));
     for finding in &story.findings {
-        story::finding(page, finding);
+        story::finding(page, finding, None);
     }
 }
 
@@ -92,10 +92,10 @@ fn history(page: &mut Page, evidence: &[Evidence]) {
         let stamp = event.time.map(date_and_time).unwrap_or_default();
         let (date, time) = stamp.split_once(' ').unwrap_or_default();
         if !date.is_empty() && date != day {
-            rows.push(Citation { lead: Line::quiet("UTC"), text: Line::quiet(date), location: "" });
+            rows.push(Citation { lead: Line::quiet(date), text: Line::quiet("(UTC)"), location: "" });
             date.clone_into(&mut day);
         }
-        rows.push(cite(time, event));
+        rows.push(cite(&if time.is_empty() { String::new() } else { format!("  {time}") }, event));
     }
     page.space();
     page.left_out(INDENT, earlier, "earlier events");

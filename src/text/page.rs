@@ -85,36 +85,27 @@ impl Page {
         }
     }
 
-    /// Puts the locations in a column on the right, or under each statement where that takes fewer lines.
+    /// Aligns the locations in a column on the right. One that finds no room beside its statement goes under it.
     pub fn citations(&mut self, rows: &[Citation]) {
         let widest = |width: fn(&Citation) -> usize| rows.iter().map(width).max().unwrap_or(0);
         let lead_width = widest(|row| row.lead.width());
         let text_column = INDENT + lead_width + if lead_width > 0 { GUTTER } else { 0 };
-        let full = self.width.saturating_sub(text_column).max(MIN_COLUMN_WIDTH);
-        let narrow = full.saturating_sub(widest(|row| Line::plain(row.location).width()) + GUTTER);
+        let last_column = self.width.saturating_sub(widest(|row| Line::plain(row.location).width()));
+        let end_of = |row: &Citation| text_column + row.text.width() + GUTTER;
+        let ends = rows.iter().filter(|row| !row.location.is_empty()).map(end_of);
+        let under = (text_column + INDENT).min(last_column).max(2 * INDENT);
+        let column = ends.filter(|&end| end <= last_column).max().unwrap_or(under);
 
-        let room_beside = |row: &Citation| if row.location.is_empty() { full } else { narrow };
-        let beside: Vec<Vec<Line>> = rows.iter().map(|row| row.text.wrap(room_beside(row))).collect();
-        let located = rows.iter().zip(&beside).filter(|(row, _)| !row.location.is_empty());
-        let text_width = located.flat_map(|(_, lines)| lines).map(Line::width).max().unwrap_or(0);
-        let below: Vec<Vec<Line>> = rows.iter().map(|row| row.text.wrap(full.min(MAX_PROSE_WIDTH))).collect();
-        let height = |layout: &[Vec<Line>]| layout.iter().map(Vec::len).sum::<usize>();
-        let locations = rows.iter().filter(|row| !row.location.is_empty()).count();
-        let fits_beside = text_width <= narrow && height(&beside) < height(&below) + locations;
-
-        for (row, lines) in rows.iter().zip(if fits_beside { beside } else { below }) {
-            let location = Line::quiet(row.location);
-            for (index, text) in lines.iter().enumerate() {
-                let lead = if index == 0 { Line::spaces(INDENT).join(&row.lead) } else { Line::default() };
-                let mut line = lead.pad_to(text_column).join(text);
-                if index == 0 && fits_beside {
-                    line = line.pad_to(text_column + text_width + GUTTER).join(&location);
-                }
-                self.line(0, &line);
+        for row in rows {
+            let (lead, location) =
+                (Line::spaces(INDENT).join(&row.lead).pad_to(text_column), Line::quiet(row.location));
+            if end_of(row) <= column {
+                self.line(0, &lead.join(&row.text).pad_to(column).join(&location));
+                continue;
             }
-            if !fits_beside && !row.location.is_empty() {
-                let spare = self.width.saturating_sub(location.width());
-                self.line((text_column + INDENT).min(spare).max(2 * INDENT), &location);
+            self.hanging(&lead, &row.text);
+            if !row.location.is_empty() {
+                self.line(column, &location);
             }
         }
     }

@@ -3,9 +3,9 @@
 use cloudlens_core::report::{Intent, Item, Outcome, PlannedModule, Prediction};
 
 use super::line::{Line, Tone};
-use super::page::{INDENT, Page, with_titles};
+use super::page::{INDENT, Page};
 use super::story;
-use crate::units::{count, spoken};
+use crate::units::count;
 
 const MAX_NAMES: usize = 12;
 
@@ -19,18 +19,23 @@ pub fn predict(page: &mut Page, prediction: &Prediction) {
         let rows = repeats.map(|repeat| vec![Line::new(Tone::Caution, &repeat.module), Line::plain(&repeat.risk)]);
         page.table(INDENT, &rows.collect::<Vec<_>>(), &[]);
     }
-    story::problems(page, &prediction.findings);
-    story::bullets(page, &Line::new(Tone::Strong, "The next boot:"), &prediction.reasons);
-    page.space();
+    story::problems(page, &prediction.findings, None);
+    page.heading("The next boot:");
     let mut rows = facts(prediction);
+    rows.extend(
+        prediction
+            .reasons
+            .iter()
+            .enumerate()
+            .map(|(index, reason)| vec![Line::quiet(if index == 0 { "because" } else { "and" }), Line::plain(reason)]),
+    );
     if !page.verbose {
         rows.extend(module_summary(page, &prediction.modules));
     }
     page.table(INDENT, &rows, &[]);
     if page.verbose && !prediction.modules.is_empty() {
         page.space();
-        let rows = prediction.modules.iter().map(module_row).collect();
-        page.table(INDENT, &with_titles(&["MODULE", "WILL BE", "WHY"], rows), &[]);
+        page.table(INDENT, &prediction.modules.iter().map(module_row).collect::<Vec<_>>(), &[]);
     }
     story::bullets(page, &Line::new(Tone::Strong, "Assumed:"), &prediction.assumptions);
     story::gaps(page, &prediction.gaps);
@@ -46,7 +51,7 @@ fn edits(page: &mut Page, title: &str, items: &[Item]) {
 
 fn facts(prediction: &Prediction) -> Vec<Vec<Line>> {
     if !prediction.starts {
-        return Vec::new();
+        return vec![vec![Line::quiet("cloud-init"), Line::new(Tone::Caution, "will not start")]];
     }
     let novelty = prediction.new_instance.map_or("", |new| if new { " (new)" } else { " (the same)" });
     let mut instance = Line::plain(prediction.instance_id.as_deref().unwrap_or("unknown")).and(Tone::Plain, novelty);
@@ -88,13 +93,13 @@ fn module_summary(page: &Page, modules: &[PlannedModule]) -> Vec<Vec<Line>> {
 
 fn module_row(module: &PlannedModule) -> Vec<Line> {
     let fate = match module.outcome {
-        Outcome::Ran => "run".to_owned(),
-        Outcome::PreviouslyRan => "passed over".to_owned(),
-        other => spoken(other),
+        Outcome::Ran => "will run",
+        Outcome::PreviouslyRan => "passed over",
+        _ => "left out",
     };
-    let mut reason = Line::plain(&module.reason);
+    let mut reason = Line::new(module.outcome, format!("{fate}: {}", module.reason));
     if module.intent > Intent::Applied {
         reason = reason.and(module.intent, format!(" ({})", module.intent));
     }
-    vec![Line::plain(&module.name), Line::new(module.outcome, fate), reason]
+    vec![Line::plain(&module.name), reason]
 }

@@ -24,7 +24,7 @@ pub fn scan_totals(page: &mut Page, tally: &Tally) {
         tally.health.iter().rev().map(|(health, number)| format!("{number} {health}")).collect();
     parts.extend((tally.errors > 0).then(|| format!("{} not analysed", tally.errors)));
     page.line(0, &Line::default());
-    page.heading(&format!("{}: {}", count(tally.sources(), "source"), parts.join(", ")));
+    page.prose(0, &Line::new(Tone::Strong, format!("{}: {}", count(tally.sources(), "source"), parts.join(", "))));
     let mut causes: Vec<_> = tally.causes.iter().collect();
     causes.sort_by_key(|((_, severity), cause)| (*severity == Severity::Note, std::cmp::Reverse(cause.machines)));
     let rows = causes.iter().map(|((rule, severity), cause)| {

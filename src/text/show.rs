@@ -13,6 +13,7 @@ use crate::units::{date_and_time, duration, duration_or_blank, spoken};
 const MAX_WARNINGS: usize = 8;
 const MAX_SLOW_STEPS: usize = 10;
 const MAX_NAME_WIDTH: usize = 32;
+const MAX_BRIEF_DETAIL: usize = 14;
 const BAR_WIDTHS: std::ops::RangeInclusive<usize> = 8..=40;
 
 pub fn show(page: &mut Page, boot: &Boot, total: usize) {
@@ -31,9 +32,8 @@ pub fn show(page: &mut Page, boot: &Boot, total: usize) {
 fn header(page: &mut Page, boot: &Boot, total: usize) {
     let summary = &boot.summary;
     let started = summary.started.map(|time| format!(", {} UTC", date_and_time(time))).unwrap_or_default();
-    let title = Line::new(Tone::Strong, format!("Boot {} of {total}{started}", summary.number));
-    let remarks = remarks(summary);
-    page.prose(0, &if remarks.width() == 0 { title } else { title.and(Tone::Strong, ": ").join(&remarks) });
+    page.prose(0, &Line::new(Tone::Strong, format!("Boot {} of {total}{started}", summary.number)));
+    page.prose(0, &remarks(summary));
     let facts = [
         instance(summary).map(|instance| format!("instance {instance}")),
         summary.datasource.clone(),
@@ -44,8 +44,10 @@ fn header(page: &mut Page, boot: &Boot, total: usize) {
     let waited = timeline::waited(boot);
     let worked: f64 = boot.stages.iter().filter_map(|span| span.seconds).sum();
     if waited > 0.0 {
-        let [total, worked, waited] = [worked + waited, worked, waited].map(duration);
-        page.prose(0, &Line::plain(format!("{total} = {worked} in cloud-init + {waited} between its stages")));
+        // All in one unit, so that rounding cannot spoil the sum.
+        let [worked, waited] = [worked, waited].map(|seconds| (seconds * 1000.0).round() / 1000.0);
+        let sum = format!("{:.3} s = {worked:.3} s in cloud-init + {waited:.3} s between its stages", worked + waited);
+        page.prose(0, &Line::plain(sum));
     } else if let Some(seconds) = summary.seconds {
         page.prose(0, &Line::plain(format!("{} in all", duration(seconds))));
     }
@@ -72,7 +74,7 @@ fn waterfall(page: &mut Page, rows: &[Row]) {
         }
         let bar = scale.as_ref().map(|scale| scale.bar(row)).unwrap_or_default();
         page.line(0, &align(&cells, &widths, &[1, 2]).join(&bar));
-        if let Some(detail) = row.detail {
+        if let Some(detail) = row.detail.filter(|_| brief_detail(row).is_none()) {
             let detail = Line::quiet(detail);
             let room = 2 * page.width - 6 * INDENT;
             page.prose(2 * INDENT, &if page.verbose { detail } else { detail.shorten(room) });
@@ -90,13 +92,19 @@ fn cells(row: &Row) -> Vec<Line> {
     let intent = row.intent.map(|intent| {
         Line::new(intent, if intent.is_lost() { intent.as_str().to_uppercase() } else { intent.to_string() })
     });
+    let outcome = row.outcome.map(|outcome| Line::new(outcome, spoken(outcome))).unwrap_or_default();
     vec![
         name,
         Line::quiet(row.start.map(|start| format!("{start:.3}")).unwrap_or_default()),
         Line::plain(duration_or_blank(row.seconds)),
-        row.outcome.map(|outcome| Line::new(outcome, spoken(outcome))).unwrap_or_default(),
+        outcome.and(Tone::Quiet, brief_detail(row).map(|detail| format!(": {detail}")).unwrap_or_default()),
         intent.unwrap_or_default(),
     ]
+}
+
+/// A detail that fits beside the outcome, such as a cache decision.
+fn brief_detail<'a>(row: &Row<'a>) -> Option<&'a str> {
+    row.detail.filter(|detail| row.outcome == Some(Outcome::Ran) && detail.len() <= MAX_BRIEF_DETAIL)
 }
 
 struct Scale {

@@ -31,7 +31,8 @@ fn item_row(item: &Item) -> Citation<'_> {
 /// Names on one line, cut with a count.
 pub fn listing(page: &Page, names: &[&str], limit: usize) -> Line {
     let (shown, rest) = page.cut(names, limit);
-    let line = Line::plain(shown.join(", "));
+    let has_commas = shown.iter().any(|name| name.contains(','));
+    let line = Line::plain(shown.join(if has_commas { "; " } else { ", " }));
     if rest == 0 { line } else { line.and(Tone::Quiet, format!(" and {rest} more")) }
 }
 
@@ -40,24 +41,26 @@ pub fn cite<'a>(lead: &str, evidence: &'a Evidence) -> Citation<'a> {
 }
 
 /// The errors and warnings.
-pub fn problems(page: &mut Page, findings: &[Finding]) {
+pub fn problems(page: &mut Page, findings: &[Finding], fix: Option<&Fix>) {
     let problems: Vec<&Finding> = findings.iter().filter(|finding| finding.severity > Severity::Note).collect();
     let (shown, rest) = page.cut(&problems, MAX_FINDINGS);
     for problem in shown {
-        finding(page, problem);
+        finding(page, problem, fix);
     }
     page.space();
     page.left_out(0, rest, "more findings");
 }
 
-pub fn finding(page: &mut Page, finding: &Finding) {
+/// Its advice is left to the fix, if that repeats it.
+pub fn finding(page: &mut Page, finding: &Finding, fix: Option<&Fix>) {
     page.space();
     let title = Line::new(Tone::Strong, &finding.title).and(Tone::Quiet, format!(" [{}]", finding.rule));
     page.hanging(&Line::new(finding.severity, format!("{}: ", finding.severity)), &title);
     let (shown, rest) = page.cut(&finding.evidence, MAX_EVIDENCE);
     page.citations(&shown.iter().map(|evidence| cite("", evidence)).collect::<Vec<_>>());
     page.left_out(INDENT, rest, "more lines of evidence");
-    if let Some(advice) = &finding.advice {
+    let in_fix = |advice: &str| fix.is_some_and(|fix| fix.steps.iter().any(|step| step.why.contains(advice)));
+    if let Some(advice) = finding.advice.as_ref().filter(|advice| !in_fix(advice)) {
         page.hanging(&Line::spaces(INDENT).and(Tone::Command, "help: "), &Line::plain(advice));
     }
 }
@@ -69,7 +72,7 @@ pub fn notes(page: &mut Page, findings: &[Finding]) {
     page.space();
     for note in shown {
         if page.verbose {
-            finding(page, note);
+            finding(page, note, None);
             continue;
         }
         let rule = Line::quiet(format!(" [{}]", note.rule));
@@ -98,7 +101,7 @@ fn fix_step(page: &mut Page, marker: &str, step: &FixStep) {
     let lead = Line::spaces(INDENT).and(Tone::Plain, marker);
     page.hanging(&lead, &Line::plain(&step.why));
     for command in &step.commands {
-        page.line(lead.width(), &Line::new(Tone::Command, command));
+        page.line(lead.width() + INDENT, &Line::new(Tone::Command, command));
     }
     if let Some(risk) = &step.risk {
         page.hanging(&Line::spaces(lead.width()).and(Tone::Caution, "risk: "), &Line::plain(risk));
