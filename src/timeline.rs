@@ -3,7 +3,7 @@
 use cloudlens_core::report::{Boot, BootSummary, Intent, Outcome, Stage, Step};
 use serde::Serialize;
 
-use crate::units::{count, spoken};
+use crate::units::count;
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -32,7 +32,7 @@ impl Row<'_> {
     }
 }
 
-/// Each stage with the wait before it and its steps. Unless `every_step`, those that did nothing are only counted.
+/// Each stage with the wait before it and its steps. Unless `every_step`, idle modules are only counted.
 pub fn rows(boot: &Boot, every_step: bool) -> Vec<Row<'_>> {
     let mut rows = Vec::new();
     for span in &boot.stages {
@@ -58,7 +58,9 @@ fn step_rows(boot: &Boot, stage: Option<Stage>, every_step: bool) -> Vec<Row<'_>
     let (shown, folded): (Vec<&Step>, Vec<&Step>) = steps.into_iter().partition(|step| every_step || !is_idle(step));
     let mut rows: Vec<Row> = shown.into_iter().map(step_row).collect();
     if !folded.is_empty() {
-        rows.push(Row::named(Kind::Fold, format!("+ {} with nothing to do", count(folded.len(), "module"))));
+        let fate =
+            if folded.iter().all(|step| step.outcome == Outcome::NotReached) { "not reached" } else { "left out" };
+        rows.push(Row::named(Kind::Fold, format!("+ {} {fate}", count(folded.len(), "module"))));
     }
     rows
 }
@@ -100,5 +102,5 @@ pub fn extent(rows: &[Row]) -> f64 {
 pub fn losses(boot: &BootSummary) -> Vec<String> {
     let lists = [(Intent::Skipped, &boot.skipped), (Intent::Failed, &boot.failed)];
     let lists = lists.into_iter().filter(|(_, modules)| !modules.is_empty());
-    lists.map(|(intent, modules)| format!("{} {}", spoken(intent), modules.join(", "))).collect()
+    lists.map(|(intent, modules)| format!("{intent} {}", modules.join(", "))).collect()
 }

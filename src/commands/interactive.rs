@@ -36,6 +36,12 @@ pub fn demo(screen: &Screen) -> Result<Status> {
     Ok(Status::Clean)
 }
 
-fn explore(_: &Screen, _: bool, _: impl Fn() -> Result<Analysis>) -> Result<Status> {
-    anyhow::bail!("this build has no TUI")
+fn explore(screen: &Screen, follow: bool, load: impl Fn() -> Result<Analysis>) -> Result<Status> {
+    let mut options = cloudlens_tui::Options::default();
+    options.colour = terminal::colour(screen.style.color);
+    options.ascii = screen.ascii || terminal::needs_ascii();
+    options.mouse = screen.mouse;
+    options.follow = follow;
+    cloudlens_tui::run(|| load().map_err(|error| output::describe(&error)), &options)?;
+    Ok(Status::Clean)
 }
