@@ -1,0 +1,172 @@
+#!/usr/bin/env python3
+"""Measure cloudlens beside its peers, and say of each speed target whether it is met. Exits 1 if one is missed.
+
+Needs root, for the lab's cloud-init, and Debian's lnav, ripgrep, time, e2fsprogs, dosfstools, mtools and fdisk.
+"""
+
+import argparse
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from measure import Command, medians
+
+REPO = Path(__file__).resolve().parent.parent
+LAB = REPO / "testdata/lab"
+sys.path.append(str(LAB))
+
+from image import image  # noqa: E402
+
+LOG = "var/log/cloud-init.log"
+HEALTHY = ("plain-reboots", 3)
+BROKEN = ("pi-stock-then-users", 2)
+FLEET = [("plain-reboots", 1), ("plain-reboots", 2), ("second-user-added", 2), BROKEN]
+MILLISECONDS = {"ns": 1e-6, "µs": 1e-3, "ms": 1.0, "s": 1e3}
+PARTS = ("small", "large", "image", "scan", "tui")
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    value: float
+    at_least: float | None = None
+    at_most: float | None = None
+
+    def is_met(self) -> bool:
+        return (self.at_least or 0) <= self.value <= (self.at_most or float("inf"))
+
+    def __str__(self) -> str:
+        bound = f"at least {self.at_least:g}" if self.at_least else f"at most {self.at_most:.3g}"
+        return f"  {'met' if self.is_met() else 'MISSED':<8}{self.name}: {self.value:.2f} ({bound})"
+
+
+@dataclass(frozen=True)
+class Bench:
+    binary: Path
+    work: Path
+    runs: int
+
+    def small(self) -> Iterator[Target]:
+        """3 boots, with their root"""
+        root = self.root(*HEALTHY)
+        ours, theirs, *_ = medians({"cloudlens": self.check(root, "3 boots")} | peers(root, 3), self.runs)
+        yield Target("times faster than analyze", theirs.cpu / ours.cpu, at_least=100)
+
+    def large(self) -> Iterator[Target]:
+        """1,000 and 10,000 boots"""
+        root, longer = self.long_lived(1000), self.long_lived(10_000)
+        commands = {
+            "cloudlens, 1,000 with root": self.check(root, "000 boots"),
+            "cloudlens, 1,000, log alone": self.check(root / LOG, "000 boots"),
+            "cloudlens, 10,000 with root": self.check(longer, "000 boots"),
+        }
+        rooted, alone, tenfold, analyze, lnav, rg = medians(commands | peers(root, 1000), self.runs)
+        cpu = max(rooted.cpu, alone.cpu)
+        print(f"  cloudlens is {lnav.cpu / cpu:.1f} times faster than lnav")
+        yield Target("times faster than analyze", analyze.cpu / cpu, at_least=45)
+        yield Target("times the CPU of rg", cpu / rg.cpu, at_most=5)
+        yield Target("MiB", max(rooted.mib, alone.mib), at_most=48)
+        yield Target("CPU, 10,000 over 1,000", tenfold.cpu / rooted.cpu, at_most=11)
+        yield Target("memory, 10,000 over 1,000", tenfold.mib / rooted.mib, at_most=11)
+
+    def image(self) -> Iterator[Target]:
+        """A sparse 32 GiB disk image"""
+        root, disk = self.root(*BROKEN), self.work / "disk.img"
+        subprocess.run([REPO / "testdata/make-image.sh", root, disk, "32G"], check=True)
+        commands = {"directory": self.check(root, "skipped-intent"), "image": self.check(disk, "skipped-intent")}
+        plain, packed = medians(commands, self.runs)
+        yield Target("ms, against 3 times the directory plus 50", packed.wall * 1e3, at_most=plain.wall * 3e3 + 50)
+        yield Target("MB", packed.mib * 1.048576, at_most=64)
+
+    def scan(self) -> Iterator[Target]:
+        """A fleet of small bundles"""
+        bundles = [Path(shutil.make_archive(str(root), "gztar", root)) for root in (self.root(*one) for one in FLEET)]
+        for number in range(10_000):
+            path = self.work / f"fleet/{number // 1000}/{number}.tar.gz"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.hardlink_to(bundles[number % len(bundles)])
+
+        def command(folders: str, jobs: int) -> Command:
+            return Command([self.binary, "scan", f"--jobs={jobs}", self.work / f"fleet/{folders}/*.gz"], "000 machines")
+
+        commands = {"10,000, one job": command("*", 1), "10,000, two jobs": command("*", 2)}
+        one, two, few = medians(commands | {"1,000, two jobs": command("0", 2)}, min(self.runs, 3))
+        yield Target("times faster on two cores", one.wall / two.wall, at_least=1.7)
+        yield Target("memory, 10,000 over 1,000", two.mib / few.mib, at_most=1.2)
+
+    def tui(self) -> Iterator[Target]:
+        """The TUI on 1,000 boots"""
+        cargo = ["cargo", "bench", "--quiet", "--locked", "--package=cloudlens-tui", "--bench=redraw"]
+        table = subprocess.check_output(cargo, cwd=REPO, text=True)
+        print(re.sub(r"(?m)^(?=.)", "  ", table), end="")
+        times = [float(number) * MILLISECONDS[unit] for number, unit in re.findall(r"(\d+\.\d)([nµm]?s)\b", table)]
+        check, first_screen, _, *redraws = times
+        yield Target("first screen over check", first_screen / check, at_most=1.1)
+        yield Target("ms for the slowest key", max(redraws), at_most=16)
+
+    def check(self, source: Path, prints: str) -> Command:
+        return Command([self.binary, "check", source], prints)
+
+    def root(self, scenario: str, boot: int) -> Path:
+        """A new copy of a recorded disk."""
+        root = Path(tempfile.mkdtemp(dir=self.work))
+        recording = REPO / f"testdata/recordings/{scenario}.trixie.tar.xz"
+        options = ["--warning=no-timestamp", "--strip-components=3"]
+        subprocess.run(["tar", "-xf", recording, "-C", root, *options, f"./boot{boot}/after"], check=True)
+        return root
+
+    def long_lived(self, boots: int) -> Path:
+        root = self.root(*HEALTHY)
+        with (root / LOG).open("wb") as log:
+            subprocess.run([sys.executable, LAB / "biglog.py", str(boots)], stdout=log, check=True)
+            os.fsync(log)
+        return root
+
+
+def peers(root: Path, boots: int) -> dict[str, Command]:
+    log = root / LOG
+    analyze: list[str | Path] = ["chroot", image("trixie"), "cloud-init", "analyze", "show", "--infile=-"]
+    lnav: list[str | Path] = ["env", f"HOME={root.parent}", "lnav", "-n", "-q", log]
+    return {
+        "cloud-init analyze show": Command(analyze, f"{boots} boot records analyzed", stdin=log),
+        "lnav -n -q": Command(lnav, ""),
+        "rg -c 'previously ran'": Command(["rg", "-c", "previously ran", log], "\n"),
+    }
+
+
+def release_binary() -> Path:
+    subprocess.run(["cargo", "build", "--release", "--locked", "--package=cloudlens"], cwd=REPO, check=True)
+    return REPO / os.environ.get("CARGO_TARGET_DIR", "target") / "release/cloudlens"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--binary", type=Path, help="measure this one, rather than build one")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--runs", type=int, default=7, help="runs of each command (default: 7, and at most 3 of scan)")
+    args = parser.parse_args()
+    if missing := [tool for tool in ("time", "lnav", "rg") if not shutil.which(tool)]:
+        parser.error(f"not installed: {', '.join(missing)}")
+    if os.geteuid() and {"small", "large"} & set(args.only):
+        parser.error("cloud-init analyze runs in a chroot, which needs root")
+    binary = (args.binary or release_binary()).resolve()
+    missed = 0
+    for part in args.only:
+        with tempfile.TemporaryDirectory() as work:
+            measure = getattr(Bench(binary, Path(work), args.runs), part)
+            print(f"{measure.__doc__} (load {os.getloadavg()[0]:.1f})", flush=True)
+            for target in measure():
+                print(target)
+                missed += not target.is_met()
+    print(f"{missed} missed" if missed else "every target is met")
+    return int(missed > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
