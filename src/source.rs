@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use cloudlens_core::Analysis;
 use cloudlens_input::Input;
 
-use crate::args::{self, Reading, Source};
+use crate::args::{Reading, Source};
 
 impl Source {
     pub fn path(&self) -> &Path {
@@ -31,13 +31,7 @@ impl Source {
             }
             return Ok(Input::from_reader("stdin", io::stdin().lock(), &options)?);
         }
-        Input::open(self.path(), &options).or_else(|error| {
-            let missing = self.path().to_str().filter(|_| !self.path().exists());
-            match missing.and_then(args::nearest_command) {
-                Some(command) => bail!("{error}\nDid you mean `cloudlens {command}`?"),
-                None => Err(error.into()),
-            }
-        })
+        Ok(Input::open(self.path(), &options)?)
     }
 
     /// The command line that asks another question of the same source.

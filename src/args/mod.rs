@@ -1,12 +1,12 @@
 //! The commands. Help, the man page and completions all come from these definitions.
 
 mod options;
+mod words;
 
-use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use clap::{Args, CommandFactory, Parser, Subcommand, ValueHint};
+use clap::{Args, Parser, Subcommand, ValueHint};
 
 pub use options::{Format, Reading, Source, Style, Threshold};
 
@@ -241,37 +241,7 @@ pub struct Scan {
 
 /// Ends the process on a usage error, or after `--help`.
 pub fn parse() -> Command {
-    let cli = Cli::parse_from(command_first(std::env::args_os().collect()));
+    let words = words::with_command_first(std::env::args_os().collect()).unwrap_or_else(|error| error.exit());
+    let cli = Cli::parse_from(words);
     cli.command.unwrap_or(Command::Check(cli.check))
-}
-
-/// Moves the command ahead of its flags. Otherwise `cloudlens --json boots` would check a source named `boots`.
-fn command_first(mut words: Vec<OsString>) -> Vec<OsString> {
-    if !words.get(1).is_some_and(|word| word.as_encoded_bytes().starts_with(b"-")) {
-        return words;
-    }
-    let cli = Cli::command();
-    let takes_value = |word: &str| {
-        let mut flags = cli.get_subcommands().flat_map(clap::Command::get_opts);
-        flags.any(|flag| flag.get_long().is_some_and(|long| word.strip_prefix("--") == Some(long)))
-    };
-    let mut index = 1;
-    while let Some(word) = words.get(index).and_then(|word| word.to_str()) {
-        if cli.find_subcommand(word).is_some() {
-            words[1..=index].rotate_right(1);
-            break;
-        }
-        if word == "--" || !word.starts_with('-') {
-            break;
-        }
-        index += 1 + usize::from(takes_value(word));
-    }
-    words
-}
-
-/// The command that a word is probably a slip for.
-pub fn nearest_command(word: &str) -> Option<String> {
-    let cli = Cli::command();
-    let names = cli.get_subcommands().map(clap::Command::get_name);
-    names.into_iter().find(|name| strsim::damerau_levenshtein(name, word) == 1).map(str::to_owned)
 }

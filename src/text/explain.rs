@@ -1,6 +1,6 @@
 //! `explain`: the story of one module, file or rule.
 
-use cloudlens_core::report::{Evidence, Explanation, FileStory, Gap, Gate, Intent, Item, RuleStory, Verdict};
+use cloudlens_core::report::{Evidence, Explanation, FileStory, Gap, Gate, Intent, RuleStory, Verdict};
 
 use super::line::{Line, Tone};
 use super::page::{Citation, INDENT, Page};
@@ -59,7 +59,7 @@ fn module(page: &mut Page, verdict: &Verdict) {
         intent => title.and(intent, intent.as_str()).and(Tone::Plain, format!(" ({}). ", verdict.confidence)),
     };
     page.prose(0, &title.and(Tone::Strong, &verdict.headline));
-    items(page, &verdict.items);
+    items(page, verdict);
     history(page, &verdict.evidence);
     page.space();
     page.table(INDENT, &verdict.gates.iter().map(gate).collect::<Vec<_>>(), &[]);
@@ -69,12 +69,15 @@ fn module(page: &mut Page, verdict: &Verdict) {
     page.table(INDENT, &facts(verdict), &[]);
 }
 
-fn items(page: &mut Page, items: &[Item]) {
-    let (shown, rest) = page.cut(items, MAX_ITEMS);
+fn items(page: &mut Page, verdict: &Verdict) {
+    let (shown, rest) = page.cut(&verdict.items, MAX_ITEMS);
     let mut rows = Vec::new();
     for item in shown {
         let lead = Line::new(item.intent, item.intent.as_str());
-        let text = Line::plain(&item.label).and(Tone::Quiet, format!(" ({})", item.reason));
+        let mut text = Line::plain(&item.label);
+        if verdict.gates.iter().all(|gate| gate.text != item.reason) {
+            text = text.and(Tone::Quiet, format!(" ({})", item.reason));
+        }
         rows.push(Citation { lead, text, location: &item.asked.location });
         rows.extend(item.found.iter().map(|found| cite("  found", found)));
     }

@@ -61,11 +61,11 @@ fn facts(prediction: &Prediction) -> Vec<Vec<Line>> {
     let facts = [
         ("datasource", Line::plain(prediction.datasource.as_deref().unwrap_or("unknown"))),
         ("instance id", instance),
-        ("seed", Line::plain(if prediction.reads_seed { "will be read" } else { "will not be read" })),
         (
             "network config",
             Line::plain(if prediction.applies_network { "will be applied" } else { "will not be applied" }),
         ),
+        ("seed", Line::plain(if prediction.reads_seed { "will be read" } else { "will not be read" })),
     ];
     facts.into_iter().map(|(name, value)| vec![Line::quiet(name), value]).collect()
 }

@@ -4,7 +4,7 @@ use cloudlens_core::report::{Boot, Outcome, Step};
 
 use super::boots::{instance, remarks};
 use super::line::{Line, Tone};
-use super::page::{Citation, INDENT, Page, align, column_widths, with_titles};
+use super::page::{Citation, GUTTER, INDENT, Page, align, column_widths, with_titles};
 use super::story;
 use crate::terminal;
 use crate::timeline::{self, Kind, Row};
@@ -14,6 +14,8 @@ const MAX_WARNINGS: usize = 8;
 const MAX_SLOW_STEPS: usize = 10;
 const MAX_NAME_WIDTH: usize = 32;
 const MAX_BRIEF_DETAIL: usize = 14;
+/// The first column to go on a narrow terminal, after the bars.
+const START_COLUMN: usize = 1;
 const BAR_WIDTHS: std::ops::RangeInclusive<usize> = 8..=40;
 
 pub fn show(page: &mut Page, boot: &Boot, total: usize) {
@@ -58,6 +60,9 @@ fn waterfall(page: &mut Page, rows: &[Row]) {
     let cells = with_titles(&["STEP", "START", "TOOK", "CLOUD-INIT", "CONFIG"], cells);
     let mut widths = column_widths(&cells);
     widths[0] = widths[0].min(MAX_NAME_WIDTH);
+    if align(&cells[0], &widths, &[]).width() > page.width + GUTTER {
+        widths[START_COLUMN] = 0;
+    }
     let titles = align(&cells[0], &widths, &[1, 2]);
     let bar_width = page.width.saturating_sub(titles.width()).min(*BAR_WIDTHS.end());
     let extent = timeline::extent(rows);
