@@ -17,7 +17,8 @@ use crate::{text, units};
 const LATEST_BOOTS: usize = 12;
 const MAX_BOOTS: usize = 24;
 
-const TEMPLATES: [(&str, &str); 5] = [
+const TEMPLATES: [(&str, &str); 6] = [
+    ("macros", include_str!("macros.html")),
     ("page", include_str!("page.html")),
     ("story", include_str!("story.html")),
     ("grid", include_str!("grid.html")),
