@@ -1,0 +1,16 @@
+//! Runs the `cloudlens` binary as its users do, on recordings of the real cloud-init.
+
+// Clippy's exemption for tests does not reach their helpers.
+#![allow(clippy::expect_used, clippy::unwrap_used)]
+
+mod bad_input;
+mod commands;
+mod contract;
+mod generated;
+mod report;
+mod safety;
+mod scan;
+mod sources;
+mod support;
+mod terminal;
+mod text;
