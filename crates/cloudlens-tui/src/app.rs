@@ -19,8 +19,8 @@ pub(crate) struct App {
     pub mode: Mode,
     /// What the user last selected. Each view turns to it when it is opened.
     pub focus: Focus,
-    /// Where each jump came from, for going back.
-    pub trail: Vec<(View, Focus)>,
+
+    trail: Vec<Origin>,
     pub search: Option<Search>,
     /// The answer to the last key, shown until the next.
     pub notice: Option<String>,
@@ -50,6 +50,13 @@ pub(crate) enum Question {
     Search { from: usize },
     /// A boot's number, or a line's.
     Number,
+}
+
+/// Where a jump began.
+struct Origin {
+    view: View,
+    focus: Focus,
+    top: usize,
 }
 
 /// A panel, and what it has still to catch up with. A hidden panel does no work.
@@ -108,14 +115,38 @@ impl App {
         }
     }
 
-    pub(crate) fn show(&mut self, view: View) {
+    /// Changes the view, and forgets the way back.
+    pub(crate) fn switch(&mut self, view: View) {
+        self.trail.clear();
+        self.search = None;
+        self.focus.anchor = None;
+        self.show(view);
+    }
+
+    pub(crate) fn can_go_back(&self) -> bool {
+        self.search.is_some() || !self.trail.is_empty()
+    }
+
+    /// Clears the search if there is one, and otherwise undoes the last jump.
+    pub(crate) fn go_back(&mut self) {
+        if self.search.take().is_none()
+            && let Some(origin) = self.trail.pop()
+        {
+            self.focus = origin.focus;
+            self.show(origin.view);
+            self.panel().cursor().set_top(origin.top);
+        }
+    }
+
+    fn show(&mut self, view: View) {
         self.view = view;
         self.catch_up();
     }
 
     /// Shows `focus` in a view, whatever that view showed before, and remembers the way back.
     pub(crate) fn jump(&mut self, view: View, focus: Focus) {
-        self.trail.push((self.view, std::mem::replace(&mut self.focus, focus)));
+        let top = self.panel().cursor().window().start;
+        self.trail.push(Origin { view: self.view, focus: std::mem::replace(&mut self.focus, focus), top });
         self.slots[view as usize].shows = None;
         self.search = None;
         self.show(view);
@@ -153,7 +184,7 @@ impl App {
     /// Finds the matches again, after the rows have changed.
     pub(crate) fn repeat_search(&mut self) {
         if let Some(mut search) = self.search.take() {
-            search.rows = self.panel().find(&search.query);
+            search.rows = self.panel().find(&search.query, self.context());
             self.search = Some(search);
         }
     }

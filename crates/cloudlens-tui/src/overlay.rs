@@ -15,10 +15,11 @@ use crate::widgets::{text, theme};
 
 const WIDEST: u16 = 90;
 
-const TERMS: [(&str, &str); 8] = [
+const TERMS: [(&str, &str); 9] = [
     ("applied", "What you asked for was done, on this boot or an earlier one."),
     ("pending", "It is not done yet, and the next boot will do it."),
     ("SKIPPED", "It is not done, and the cache or a semaphore will stop it on the next boot too."),
+    ("SKIPPED?", "That is likely, and the source cannot prove it."),
     ("BLOCKED", "cloud-init does not start, finds no seed, or does not recognise the request."),
     ("FAILED", "The module tried and failed."),
     ("unknown", "The evidence cannot tell."),

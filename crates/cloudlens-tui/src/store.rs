@@ -4,7 +4,7 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use cloudlens_core::report::{BootSummary, Check, Finding, Fix, Intent, ManualRun, Prediction, Severity};
+use cloudlens_core::report::{BootSummary, Check, Confidence, Finding, Fix, Intent, ManualRun, Prediction, Severity};
 use cloudlens_core::{Analysis, LogText};
 
 pub(crate) struct Store {
@@ -64,6 +64,12 @@ impl Store {
     /// The worst verdict on what is asked of a module now.
     pub(crate) fn intent(&self, module: &str) -> Option<Intent> {
         self.check().items.iter().filter(|item| item.module == module).map(|item| item.intent).max()
+    }
+
+    /// Whether a module's loss is only likely: nothing that is asked of it is proven lost.
+    pub(crate) fn is_in_doubt(&self, module: &str) -> bool {
+        let lost = self.check().items.iter().filter(|item| item.module == module && item.intent.is_lost());
+        lost.map(|item| item.confidence).max() == Some(Confidence::Likely)
     }
 
     /// Whether the boot at this index has another instance id than the one before it, or took its id for new.

@@ -30,7 +30,7 @@ pub(crate) fn is_useful(app: &App, action: Action) -> bool {
     }
     let selection = || app.panel().selection(app.context());
     match action {
-        Action::Back => app.search.is_some() || !app.trail.is_empty(),
+        Action::Back => app.can_go_back(),
         Action::Match(_) => app.search.is_some(),
         Action::Open => destination(app.view, &selection()).is_some(),
         Action::OpenBoot => selection().boot.is_some(),
@@ -48,9 +48,9 @@ pub(crate) fn is_useful(app: &App, action: Action) -> bool {
 fn browse(app: &mut App, action: Action) -> Option<Effect> {
     let selection = app.panel().selection(app.context());
     match action {
-        Action::Show(view) => switch(app, view),
-        Action::CycleView(way) => switch(app, View::ALL[way.cycle(app.view as usize, View::ALL.len(), |_| true)?]),
-        Action::Click(at) if at.y == app.tab_row.get() => switch(app, tab_at(at.x, app.size.width, app.view)?),
+        Action::Show(view) => app.switch(view),
+        Action::CycleView(way) => app.switch(View::ALL[way.cycle(app.view as usize, View::ALL.len(), |_| true)?]),
+        Action::Click(at) if at.y == app.tab_row.get() => app.switch(tab_at(at.x, app.size.width, app.view)?),
         Action::Open => match destination(app.view, &selection) {
             Some(View::Log) => open_evidence(app, selection),
             Some(view) => app.jump(view, selection),
@@ -61,7 +61,7 @@ fn browse(app: &mut App, action: Action) -> Option<Effect> {
         Action::OpenBoot => app.notice = Some("The log holds no boot for this row.".into()),
         Action::OpenFix if app.store.fix().is_none() => app.notice = Some("cloudlens has no fix to offer.".into()),
         Action::OpenFix => app.jump(View::Findings, Focus { anchor: Some(Anchor::Fix), ..app.focus.clone() }),
-        Action::Back => back(app),
+        Action::Back => app.go_back(),
         Action::Help => open_overlay(app, Topic::Help(app.view)),
         Action::Compare => match app.panel().boots_to_compare() {
             Some((from, to)) => open_overlay(app, Topic::Comparison { from, to }),
@@ -98,22 +98,6 @@ fn act(app: &mut App, action: Action) {
     app.adopt_selection();
     if !matches!(action, Action::Move(_) | Action::Sideways(_)) {
         app.repeat_search();
-    }
-}
-
-fn switch(app: &mut App, view: View) {
-    app.trail.clear();
-    app.search = None;
-    app.focus.anchor = None;
-    app.show(view);
-}
-
-fn back(app: &mut App) {
-    if app.search.take().is_none()
-        && let Some((view, focus)) = app.trail.pop()
-    {
-        app.focus = focus;
-        app.show(view);
     }
 }
 
@@ -181,7 +165,7 @@ fn answer(app: &mut App, action: Action) {
 fn search_from(app: &mut App, text: &str, from: usize) {
     app.search = (!text.is_empty()).then(|| {
         let query = Query::new(text);
-        Search { rows: app.panel().find(&query), query }
+        Search { rows: app.panel().find(&query, app.context()), query }
     });
     let rows = app.search.as_ref().map_or(&[][..], |search| &search.rows);
     let row = rows.get(rows.partition_point(|&row| row < from)).or(rows.first()).copied();

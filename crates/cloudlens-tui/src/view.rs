@@ -99,11 +99,14 @@ fn draw_tabs(app: &App, area: Rect, buffer: &mut Buffer) {
     let check = app.store.check();
     let tally = |severity| app.store.problems().filter(|(_, finding)| finding.severity == severity).count();
     let unreadable = check.gaps.iter().filter(|gap| gap.unreadable).count();
+    let (errors, warnings) = (tally(Severity::Error), tally(Severity::Warning));
     let machine = &check.machine;
+    let is_tight = room < 22 && errors > 0;
     let facts = [
         (unreadable > 0).then(|| (format!("{unreadable} unreadable"), theme::BAD)),
-        (tally(Severity::Error) > 0).then(|| (format::count(tally(Severity::Error), "error"), theme::BAD)),
-        (tally(Severity::Warning) > 0).then(|| (format::count(tally(Severity::Warning), "warning"), theme::CAUTION)),
+        is_tight.then(|| (format::count(errors + warnings, "problem"), theme::BAD)),
+        (!is_tight && errors > 0).then(|| (format::count(errors, "error"), theme::BAD)),
+        (!is_tight && warnings > 0).then(|| (format::count(warnings, "warning"), theme::CAUTION)),
         Some((machine.source.clone(), theme::MUTED)),
         machine.version.as_ref().map(|version| (format!("cloud-init {version}"), theme::MUTED)),
         machine.datasource.clone().map(|datasource| (datasource, theme::MUTED)),

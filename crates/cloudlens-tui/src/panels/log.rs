@@ -205,7 +205,7 @@ impl Panel for Log {
         self.file.as_ref()?.line(self.selected_number()?)
     }
 
-    fn find(&self, query: &Query) -> Vec<usize> {
+    fn find(&self, query: &Query, _: Context<'_>) -> Vec<usize> {
         let numbers = self.file.iter().flat_map(|file| file.find(&query.text, query.ignore_case));
         numbers.filter_map(|number| self.row_of(number).ok()).collect()
     }

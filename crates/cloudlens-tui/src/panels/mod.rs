@@ -126,7 +126,7 @@ pub(crate) trait Panel {
     fn selection(&self, context: Context<'_>) -> Focus;
 
     /// The rows that match, in order.
-    fn find(&self, query: &Query) -> Vec<usize>;
+    fn find(&self, query: &Query, context: Context<'_>) -> Vec<usize>;
 
     fn draw(&self, context: Context<'_>, area: Rect, buffer: &mut Buffer);
 

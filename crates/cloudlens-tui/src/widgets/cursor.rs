@@ -50,6 +50,10 @@ impl Cursor {
         self.top.set(self.selected);
     }
 
+    pub(crate) fn set_top(&self, row: usize) {
+        self.top.set(row);
+    }
+
     /// The rows that were last drawn.
     pub(crate) fn window(&self) -> Range<usize> {
         self.top.get().min(self.len)..self.len.min(self.top.get() + usize::from(self.area.get().height))

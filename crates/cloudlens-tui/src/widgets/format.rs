@@ -33,6 +33,11 @@ pub(crate) fn intent(intent: Intent) -> String {
     }
 }
 
+/// A module's verdict, with a question mark on a loss that is only likely.
+pub(crate) fn verdict(verdict: Intent, in_doubt: bool) -> String {
+    intent(verdict) + if in_doubt && verdict.is_lost() { "?" } else { "" }
+}
+
 pub(crate) fn outcome(outcome: Outcome) -> String {
     outcome.as_str().replace('_', " ")
 }

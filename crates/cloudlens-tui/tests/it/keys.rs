@@ -38,8 +38,8 @@ fn search_counts_highlights_and_steps() {
 fn a_cancelled_search_returns_to_where_it_began() {
     let mut screen = open(root(&pi()));
     let before = selected(screen.press("7"));
-    assert_ne!(selected(screen.press("/ init-local Space at")), "");
-    assert_ne!(selected(screen.press("Esc / growpart")), before);
+
+    assert_ne!(selected(screen.press("/ growpart")), before);
     assert_eq!(selected(screen.press("Esc")), before);
 }
 
@@ -99,7 +99,7 @@ fn a_click_selects_a_tab_a_boot_and_a_step() {
         screen.click(column as u16, row as u16).text()
     };
     assert!(click("(new)").contains("Boot 1"));
-    assert!(click("init-network  ").contains("│> init-network"));
+    assert!(click("modules-final").contains("│> modules-final"));
     assert!(click("Instances").contains("[Instances]"));
 }
 

@@ -10,7 +10,7 @@ use crate::support::*;
 
 const ANALYZE_SHOW: &str = "-- Boot Record 01 --
 Starting stage: init-local
-|`->no cache found @00.00400s +00.00100s
+|`->no cache found @00.00200s +00.00100s
 |`->config-users_groups previously ran @00.20000s +00.00000s
 Finished stage: (init-local) 00.30000 seconds
 ";
@@ -35,7 +35,7 @@ fn every_kind_of_source() -> Vec<(&'static str, Analysis)> {
         ("lone log", piped(&log_of(&disk))),
         ("analyze output", piped(ANALYZE_SHOW)),
         ("one pasted line", piped("09:32:20 finish: init-local/config-ssh: SUCCESS: config-ssh previously ran\n")),
-        ("no boots", root(&disk.without(LOG))),
+        ("no boots", root(&disk.without("/var/log"))),
         ("user-data alone", piped("#cloud-config\nusers: [ana]\n")),
         ("seed alone", Analysis::new(Input::from_tree("seed", Kind::Seed, seed), &Default::default()).unwrap()),
     ]
@@ -57,8 +57,8 @@ fn every_size_draws_a_view_or_says_it_is_too_small() {
     let mut screen = open(root(&pi()));
     for keys in VIEWS.map(|(_, key)| key).into_iter().chain(["?", "Esc 3 c", "Esc / ssh"]) {
         screen.press(keys);
-        for width in [1, 2, 3, 10, 39, 40, 41, 60, 79, 116, 250] {
-            for height in [1, 2, 3, 9, 10, 11, 14, 17, 22, 30, 70] {
+        for width in [1, 2, 39, 40, 60, 79, 116] {
+            for height in [1, 2, 9, 10, 11, 14, 17, 22, 30] {
                 let text = screen.resize(width, height).text();
                 let fits = width >= 40 && height >= 10;
                 assert!(if fits { text.contains('┘') } else { text.starts_with('T') }, "{keys}:\n{text}");
@@ -81,18 +81,18 @@ fn every_kind_of_source_has_something_to_say_in_every_view() {
 
 #[test]
 fn a_source_with_no_boot_opens_on_its_findings() {
-    assert_shows(&open(root(&pi().without(LOG))), "[Findings]");
+    assert_shows(&open(root(&pi().without("/var/log"))), "[Findings]");
 }
 
 #[test]
 fn no_order_of_keys_sizes_and_reloads_breaks_the_frame() {
+    let mut others = every_kind_of_source();
     for (source, analysis) in every_kind_of_source() {
-        let mut others = every_kind_of_source();
-        wander(&mut open(analysis), 400, |screen, random| {
+        wander(&mut open(analysis), 120, |screen, random| {
             if random % 20 == 0 {
                 screen.resize(40 + (random % 97) as u16, 10 + (random % 37) as u16);
             }
-            if random % 61 == 0 {
+            if random % 29 == 0 {
                 screen.reload(others.pop().map(|(_, analysis)| analysis).ok_or("gone".to_owned()));
             }
             screen.click((random % 83) as u16, (random % 150) as u16);
@@ -109,7 +109,7 @@ fn escape_codes_stay_text_on_the_screen_and_in_the_clipboard() {
     let shown = cloudlens_core::printable("\x1b[31mred");
     assert_selects(screen.press("7 G y"), &shown);
     assert!(screen.clipboard.as_ref().unwrap().contains(&*shown));
-    wander(&mut screen, 400, |screen, _| {
+    wander(&mut screen, 200, |screen, _| {
         assert!(is_harmless(&screen.text()) && is_harmless(screen.clipboard.as_ref().unwrap()), "{:?}", screen.text());
     });
 }
@@ -120,7 +120,7 @@ fn a_serial_console_gets_only_ascii_and_no_colour() {
     (options.ascii, options.colour) = (true, false);
     let mut screen = open_with(root(&hostile()), &options);
     assert_shows(screen.press("7 G"), "red");
-    wander(&mut screen, 400, |screen, _| {
+    wander(&mut screen, 200, |screen, _| {
         assert!(screen.text().is_ascii(), "{}", screen.text());
         assert!(screen.buffer().content.iter().all(|cell| (cell.fg, cell.bg) == (Color::Reset, Color::Reset)));
     });

@@ -16,10 +16,13 @@ use crate::widgets::{format, pane, text, theme};
 const LEFT: usize = 3;
 
 /// Room for `not configured`, a separator and a marker.
-const WORD: usize = 16;
+const WORD: usize = 17;
 
 /// Room for `SKIPPED`, a separator and a marker.
 const SHORT_WORD: usize = 10;
+
+/// Room for an EC2 instance id over one boot.
+const WIDEST: usize = 23;
 
 #[derive(Default)]
 pub(super) struct Grid {
@@ -35,10 +38,10 @@ impl Grid {
     /// Starts at the boot `first` if it can, and scrolls as little as it must to show `selected`.
     pub(super) fn new(screen_width: u16, boots: usize, first: usize, selected: usize) -> Self {
         let width = usize::from(screen_width).saturating_sub(LEFT + 2);
-        let name_width = (width / 3).min(32);
+        let name_width = (width * 3 / 10).min(32);
         let room = width - name_width;
         let sign = boots.to_string().len() + 2;
-        let cell_width = [WORD, SHORT_WORD].into_iter().find(|cell| cell * (boots + 1) <= room).unwrap_or(sign);
+        let cell_width = Some((room / (boots + 1)).min(WIDEST)).filter(|&cell| cell >= SHORT_WORD).unwrap_or(sign);
         let shown = (room.saturating_sub(cell_width.max(SHORT_WORD)) / cell_width).max(1).min(boots);
         let first = first.min(selected).max((selected + 1).saturating_sub(shown)).min(boots - shown);
         Self { boots: first..first + shown, next: boots, name_width, cell_width }
@@ -54,7 +57,11 @@ impl Grid {
     }
 
     pub(super) fn legend(&self) -> &'static str {
-        if self.cell_width < SHORT_WORD { "● ran  · ran before  ! lost  x failed  - not run" } else { "" }
+        match self.cell_width {
+            WORD.. => "",
+            SHORT_WORD.. => "done = previously ran  - = not run",
+            _ => "● ran  · previously ran  ! lost  x failed  - not run",
+        }
     }
 
     pub(super) fn draw(&self, history: &History, store: &Store, area: Rect, buffer: &mut Buffer) {
@@ -69,7 +76,7 @@ impl Grid {
             let module = &history.modules[row];
             let name = text::span(module, store.intent(module).map_or(theme::MUTED, |_| theme::PLAIN));
             self.row(name, store, |column| {
-                let (word, style) = self.word(history.cell(module, column, store), column);
+                let (word, style) = self.word(history.cell(module, column, store), column, store.is_in_doubt(module));
                 let selected = row == history.cursor.selected() && column == history.column;
                 (' ', word, if selected { style.reversed().not_dim() } else { style })
             })
@@ -110,11 +117,11 @@ impl Grid {
         line
     }
 
-    fn word(&self, cell: Option<Cell>, column: usize) -> (String, Style) {
+    fn word(&self, cell: Option<Cell>, column: usize, in_doubt: bool) -> (String, Style) {
         let Some(Cell { outcome, intent }) = cell else { return Default::default() };
         let is_next = column == self.next;
         let lost = intent.is_lost() && !(is_next && outcome == Outcome::Ran && intent == Intent::Failed);
-        let verdict = format::intent(intent);
+        let verdict = format::verdict(intent, in_doubt);
         let (sign, short, long, style) = match outcome {
             Outcome::Failed => ("x", "FAILED", None, theme::BAD),
             _ if lost => ("!", verdict.as_str(), None, theme::BAD),

@@ -30,8 +30,14 @@ fn worst_finding(boot: &BootSummary, store: &Store) -> Option<Severity> {
 }
 
 fn instance(index: usize, store: &Store, width: usize) -> Span<'static> {
-    let id = text::clip(store.boots()[index].instance_id.as_deref().unwrap_or("?"), width / 4);
-    if store.changes_instance(index) { Span::styled(id + " (new)", theme::ACCENT) } else { Span::raw(id) }
+    let (earlier, boot) = (&store.boots()[..index], &store.boots()[index]);
+    let id = text::clip(boot.instance_id.as_deref().unwrap_or("?"), width / 4 + 1);
+    if !store.changes_instance(index) {
+        return Span::raw(id);
+    }
+    let differs = |other: &BootSummary| other.instance_id != boot.instance_id;
+    let returns = earlier.last().is_some_and(differs) && !earlier.iter().all(differs);
+    Span::styled(id + if returns { " (back)" } else { " (new)" }, theme::ACCENT)
 }
 
 fn line(index: usize, store: &Store, id_width: usize, width: usize) -> Line<'static> {

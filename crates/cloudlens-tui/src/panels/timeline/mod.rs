@@ -78,12 +78,12 @@ impl Timeline {
         Ok(())
     }
 
-    fn draw_waterfall(&self, boot: &Boot, area: Rect, buffer: &mut Buffer) {
+    fn draw_waterfall(&self, boot: &Boot, store: &Store, area: Rect, buffer: &mut Buffer) {
         let title = format!("Boot {}", boot.summary.number);
         let folded: usize = self.rows.iter().map(Row::folded).sum();
         let aside = if folded > 0 { format!("{folded} quiet steps folded") } else { String::new() };
         let inside = Pane::new(&title).aside(&aside).draw(area, buffer);
-        waterfall::draw(&self.rows, &self.cursor, inside, buffer);
+        waterfall::draw(&self.rows, &self.cursor, store, inside, buffer);
     }
 }
 
@@ -152,8 +152,8 @@ impl Panel for Timeline {
         }
     }
 
-    fn find(&self, query: &Query) -> Vec<usize> {
-        query.among(self.rows.iter().map(waterfall::words))
+    fn find(&self, query: &Query, context: Context<'_>) -> Vec<usize> {
+        query.among(self.rows.iter().map(|row| waterfall::words(row, context.store)))
     }
 
     fn draw(&self, context: Context<'_>, area: Rect, buffer: &mut Buffer) {
@@ -163,7 +163,7 @@ impl Panel for Timeline {
         let store = context.store;
         let wide = area.width >= SIDE_BY_SIDE;
         let height = usize::from(area.height);
-        let boots = if height < 14 { 0 } else { self.boots.len().min(height / 7) };
+        let boots = if height < 14 { 0 } else { self.boots.len().min((height + 1) / 7) };
         let fix = summary::fix(store, area.width, if height < 19 { 0 } else { (height / 7).min(6) });
         let why = match height {
             _ if wide => 0,
@@ -173,10 +173,10 @@ impl Panel for Timeline {
         let lines = if wide || height >= 36 { excerpt::height(area) } else { 0 };
         let [top, middle, below, evidence, bottom] =
             pane::stack(area, [Some(boots), None, Some(why), Some(lines), Some(fix.rows.len())]);
-        let [steps, why] = if wide { pane::beside(middle, (area.width * 3 / 8).min(70)) } else { [middle, below] };
+        let [steps, why] = if wide { pane::beside(middle, (area.width / 3 - 2).min(70)) } else { [middle, below] };
 
         boots::draw(&self.boots, store, top, buffer);
-        self.draw_waterfall(boot, steps, buffer);
+        self.draw_waterfall(boot, store, steps, buffer);
         summary::draw(row, self.verdict.as_ref(), store, why, buffer);
         excerpt::draw(row.evidence(), context, evidence, buffer);
         fix.draw(Pane::new("Fix").aside("f shows it all").draw(bottom, buffer), buffer);

@@ -69,10 +69,12 @@ pub(super) fn fix(store: &Store, width: u16, height: usize) -> Page {
         }
         step.commands.iter().for_each(|command| steps.command(command));
     }
+    let mut summary = fix.summary.clone();
     if steps.rows.len() >= height {
         steps.rows.clear();
+        summary.extend(fix.steps.iter().flat_map(|step| [" ", &step.why]));
     }
-    for line in text::wrap_at_most(&fix.summary, page.width(), height - steps.rows.len()) {
+    for line in text::wrap_at_most(&summary, page.width(), height - steps.rows.len()) {
         page.paragraph(&line, theme::PLAIN);
     }
     page.rows.append(&mut steps.rows);
@@ -86,25 +88,40 @@ fn write_verdict(page: &mut Page, step: &Step, verdict: &Verdict, store: &Store,
     }
     page.paragraph(&verdict.explanation, theme::PLAIN);
     page.paragraph(step.detail.as_deref().unwrap_or_default(), theme::outcome(step.outcome));
-    let gap = |page: &mut Page| roomy.then(|| page.gap());
-    gap(page);
-    // The first finding is the loss itself; the others are its causes.
-    for (_, finding) in store.problems().filter(|(_, finding)| finding.modules.contains(&verdict.module)).skip(1) {
-        page.labelled(text::span("Also: ", theme::severity(finding.severity)), &finding.title, theme::PLAIN);
+    if roomy {
+        page.gap();
     }
-    gap(page);
-    story::gates(page, &verdict.gates);
-    gap(page);
-    for item in verdict.items.iter().take(20) {
-        page.labelled(story::intent_label(item.intent), &item.label, theme::PLAIN);
+    // The first finding is the loss itself; the others are its causes.
+    let mut findings =
+        store.problems().map(|(_, finding)| finding).filter(|finding| finding.modules.contains(&verdict.module));
+    let loss = findings.next().filter(|_| verdict.intent.is_lost());
+    for cause in findings {
+        page.labelled(text::span("Also: ", theme::severity(cause.severity)), &cause.title, theme::PLAIN);
+    }
+    if roomy {
+        page.gap();
+        story::gates(page, &verdict.gates);
+        page.gap();
+    }
+    match loss {
+        Some(loss) => write_evidence(page, loss),
+        None => verdict
+            .items
+            .iter()
+            .take(20)
+            .for_each(|item| page.labelled(story::intent_label(item.intent), &item.label, theme::PLAIN)),
+    }
+}
+
+fn write_evidence(page: &mut Page, finding: &Finding) {
+    for evidence in &finding.evidence {
+        page.labelled(text::span("- ", theme::MUTED), &evidence.text, theme::PLAIN);
     }
 }
 
 fn write_finding(page: &mut Page, finding: &Finding) {
     page.paragraph(&finding.title, theme::STRONG);
-    for evidence in &finding.evidence {
-        page.labelled(text::span("- ", theme::MUTED), &evidence.text, theme::PLAIN);
-    }
+    write_evidence(page, finding);
     if let Some(advice) = &finding.advice {
         page.gap();
         page.paragraph(advice, theme::PLAIN);

@@ -7,6 +7,7 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::rows::{Row, is_lost};
+use crate::store::Store;
 use crate::widgets::cursor::{self, Cursor};
 use crate::widgets::{format, pane, text, theme};
 
@@ -17,19 +18,19 @@ const TIME: usize = 8;
 /// What cloud-init logs for a module that a semaphore stopped, whether or not that lost something.
 const SUCCESS: &str = "SUCCESS: previously ran";
 
-pub(super) fn draw(rows: &[Row], cursor: &Cursor, area: Rect, buffer: &mut Buffer) {
-    let columns = Columns::new(rows, usize::from(cursor::content(area).width));
+pub(super) fn draw(rows: &[Row], cursor: &Cursor, store: &Store, area: Rect, buffer: &mut Buffer) {
+    let columns = Columns::new(rows, store, usize::from(cursor::content(area).width));
     let list = pane::column_names(columns.names(), area, buffer);
     let marked = match rows.get(cursor.selected()) {
         Some(Row::Module(step)) if is_lost(step) => theme::SELECTED.patch(theme::BAD),
         _ => theme::SELECTED,
     };
-    cursor.draw(list, buffer, Some(marked), |row| columns.line(&rows[row]));
+    cursor.draw(list, buffer, Some(marked), |row| columns.line(&rows[row], store));
 }
 
 /// What a search looks through.
-pub(super) fn words(row: &Row) -> String {
-    Columns { width: 500, name: 100, outcome: 100, times: 0, bar: 0, total: 0.0 }.line(row).to_string()
+pub(super) fn words(row: &Row, store: &Store) -> String {
+    Columns { width: 500, name: 100, outcome: 100, times: 0, bar: 0, total: 0.0 }.line(row, store).to_string()
 }
 
 /// The widths of the columns. As the screen narrows the bar goes first, then the start, then the duration.
@@ -55,8 +56,8 @@ struct Cells {
 }
 
 impl Columns {
-    fn new(rows: &[Row], width: usize) -> Self {
-        let timed: Vec<Cells> = rows.iter().filter_map(cells).collect();
+    fn new(rows: &[Row], store: &Store, width: usize) -> Self {
+        let timed: Vec<Cells> = rows.iter().filter_map(|row| cells(row, store)).collect();
         let total = timed.iter().filter_map(|row| Some(row.start? + row.seconds.unwrap_or(0.0))).fold(0.0, f64::max);
         let longest = timed.iter().map(|row| text::width(&row.name.0) + 1).max().unwrap_or(0);
         let name = longest.min(width.saturating_sub(54).max(20));
@@ -77,8 +78,8 @@ impl Columns {
         line
     }
 
-    fn line(&self, row: &Row) -> Line<'static> {
-        let Some(cells) = cells(row) else { return self.remark(row) };
+    fn line(&self, row: &Row, store: &Store) -> Line<'static> {
+        let Some(cells) = cells(row, store) else { return self.remark(row) };
         let mut times = &[cells.start, cells.seconds][2 - self.times..];
         let mut outcome_width = self.outcome;
         // cloud-init's own words for a loss matter more than when it said them.
@@ -123,7 +124,7 @@ impl Columns {
     }
 }
 
-fn cells(row: &Row) -> Option<Cells> {
+fn cells(row: &Row, store: &Store) -> Option<Cells> {
     match row {
         Row::Wait { start, seconds, .. } => Some(Cells {
             name: ("(wait)".to_owned(), theme::MUTED),
@@ -141,12 +142,12 @@ fn cells(row: &Row) -> Option<Cells> {
             seconds: span.seconds,
             bar: ('━', theme::ACCENT),
         }),
-        Row::Module(step) | Row::Event(step) => Some(step_cells(step, matches!(row, Row::Event(_)))),
+        Row::Module(step) | Row::Event(step) => Some(step_cells(step, matches!(row, Row::Event(_)), store)),
         _ => None,
     }
 }
 
-fn step_cells(step: &Step, is_event: bool) -> Cells {
+fn step_cells(step: &Step, is_event: bool, store: &Store) -> Cells {
     let intent = step.intent.unwrap_or(Intent::None);
     let style = match intent {
         lost if lost.is_lost() => theme::BAD,
@@ -166,7 +167,7 @@ fn step_cells(step: &Step, is_event: bool) -> Cells {
     };
     Cells {
         name: (format!("  {}", step.name), style),
-        intent: (format::intent(intent), theme::intent(intent)),
+        intent: (format::verdict(intent, store.is_in_doubt(&step.name)), theme::intent(intent)),
         outcome,
         start: step.start,
         seconds: step.seconds,
