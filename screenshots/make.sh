@@ -14,7 +14,8 @@ picture() {
     name=$1 scenario=$2 disk=./boot$3/after
     shift 3
     mkdir -p "$scratch/$name/root"
-    tar -xf "testdata/recordings/$scenario.trixie.tar.xz" -C "$scratch/$name/root" --strip-components=3 "$disk"
+    tar -xf "testdata/recordings/$scenario.trixie.tar.xz" -C "$scratch/$name/root" \
+        --no-same-owner --strip-components=3 "$disk"
     # The disk is at /mnt/root only in a private mount namespace, so the fix shows the path that a user would see.
     # shellcheck disable=SC2016
     unshare --map-root-user --mount sh -c 'mount --bind "$0" /mnt && exec "$@"' \
@@ -23,11 +24,11 @@ picture() {
     echo "screenshots/$name.png"
 }
 
-picture timeline pi-stock-then-users 2 120x34 dark
+picture timeline pi-stock-then-users 2 128x32 dark
 picture timeline-light pi-stock-then-users 2 80x24 light
 picture detail pi-stock-then-users 2 120x40 dark Enter
-picture history id-flaps 3 100x28 dark 3
-picture findings cmdline-pins-id 2 120x34 dark 4 j
+picture history id-flaps 3 132x28 dark 3
+picture findings cmdline-pins-id 2 120x34 dark 4 jjjjj
 picture instances second-user-added 2 100x28 dark 5
 picture config second-user-added 2 100x24 dark 6
 picture log pi-stock-then-users 2 120x28 dark 7 / previously Enter

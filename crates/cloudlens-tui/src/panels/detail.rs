@@ -115,7 +115,7 @@ fn write(page: &mut Page, verdict: &Verdict, store: &Store) {
     for item in &verdict.items {
         story::item(page, item);
         if let Some(found) = &item.found {
-            page.cited(label("  found"), &found.text, found);
+            page.cited(label("found"), &found.text, found);
         }
     }
     if !verdict.gates.is_empty() {

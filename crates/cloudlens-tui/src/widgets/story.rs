@@ -27,6 +27,9 @@ pub(crate) fn verdict_title(verdict: &Verdict) -> String {
 }
 
 pub(crate) fn item(page: &mut Page, item: &Item) {
+    if item.intent == Intent::Applied {
+        return page.cited(intent_label(item.intent), &format!("{} ({})", item.label, item.reason), &item.asked);
+    }
     page.cited(intent_label(item.intent), &item.label, &item.asked);
     page.labelled(label(""), &item.reason, theme::MUTED);
 }

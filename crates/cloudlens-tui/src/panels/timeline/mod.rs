@@ -179,6 +179,6 @@ impl Panel for Timeline {
         self.draw_waterfall(boot, store, steps, buffer);
         summary::draw(row, self.verdict.as_ref(), store, why, buffer);
         excerpt::draw(row.evidence(), context, evidence, buffer);
-        fix.draw(Pane::new("Fix").aside("f shows it all").draw(bottom, buffer), buffer);
+        fix.draw(Pane::new("Fix").aside("f for details").draw(bottom, buffer), buffer);
     }
 }

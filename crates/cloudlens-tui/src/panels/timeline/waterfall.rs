@@ -11,7 +11,7 @@ use crate::store::Store;
 use crate::widgets::cursor::{self, Cursor};
 use crate::widgets::{format, pane, text, theme};
 
-const INTENT: usize = 12;
+const INTENT: usize = 13;
 const OUTCOME: usize = 15;
 const TIME: usize = 8;
 
@@ -64,7 +64,7 @@ impl Columns {
         let outcome = if width >= name + INTENT + SUCCESS.len() + 2 * TIME + 30 { SUCCESS.len() + 1 } else { OUTCOME };
         let rest = width.saturating_sub(name + INTENT + outcome);
         let times = (rest / TIME).min(2);
-        let bar = Some(rest - times * TIME).filter(|&bar| bar >= 7 && total > 0.0).map_or(0, |bar| bar - 1);
+        let bar = Some(rest - times * TIME).filter(|&bar| bar >= 7 && total > 0.0).map_or(0, |bar| bar - 2);
         Self { width, name, outcome, times, bar, total }
     }
 
@@ -73,7 +73,7 @@ impl Columns {
         let mut line = Line::from(names.map(|(name, width)| text::cell(name, width, theme::MUTED)).to_vec());
         line.extend(["START", "TOOK"][2 - self.times..].iter().map(|name| Span::raw(format!("{name:>TIME$}"))));
         if self.bar >= 8 {
-            line.push_span(format!(" 0{:>width$}", format::duration(self.total), width = self.bar - 1));
+            line.push_span(format!("  0{:>width$}", format::duration(self.total), width = self.bar - 1));
         }
         line
     }
@@ -99,7 +99,7 @@ impl Columns {
             let column = |seconds: f64| (seconds / self.total * self.bar as f64).round() as usize;
             let from = column(start).min(self.bar - 1);
             let length = column(start + cells.seconds.unwrap_or(0.0)).min(self.bar).saturating_sub(from).max(1);
-            line.push_span(Span::styled(" ".repeat(from + 1) + &cells.bar.0.to_string().repeat(length), cells.bar.1));
+            line.push_span(Span::styled(" ".repeat(from + 2) + &cells.bar.0.to_string().repeat(length), cells.bar.1));
         }
         line
     }
