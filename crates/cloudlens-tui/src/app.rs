@@ -112,6 +112,8 @@ impl App {
         for slot in self.slots.iter_mut().filter(|slot| slot.stale) {
             slot.panel.refresh(context);
             slot.stale = false;
+slot.panel.turn_to(&self.focus, context);
+slot.shows = Some(self.focus.clone());
         }
     }
 
@@ -183,7 +185,7 @@ impl App {
 
     /// Finds the matches again, after the rows have changed.
     pub(crate) fn repeat_search(&mut self) {
-        if let Some(mut search) = self.search.take() {
+        if let Some(mut search) = self.search.take_if(|search| !search.is_deferred) {
             search.rows = self.panel().find(&search.query, self.context());
             self.search = Some(search);
         }

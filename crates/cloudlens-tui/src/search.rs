@@ -16,6 +16,8 @@ pub(crate) struct Query {
 pub(crate) struct Search {
     pub query: Query,
     pub rows: Vec<usize>,
+/// The view is too long to search on every key, so the rows wait for Enter.
+pub is_deferred: bool,
 }
 
 impl Query {
@@ -59,7 +61,8 @@ impl Search {
     pub(crate) fn status(&self, selected: usize) -> String {
         let text = &self.query.text;
         match (self.rows.len(), self.rows.binary_search(&selected)) {
-            (0, _) => format!("/{text}: no match"),
+            _ if self.is_deferred => format!("/{text}: Enter searches the whole file"),
+(0, _) => format!("/{text}: no match"),
             (count, Ok(place)) => format!("/{text}: {} of {count}", place + 1),
             (count, Err(_)) => format!("/{text}: {count} found"),
         }

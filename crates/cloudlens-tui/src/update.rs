@@ -9,6 +9,9 @@ use crate::panels::{Anchor, Focus, View};
 use crate::search::{Query, Search};
 use crate::view::tab_at;
 
+/// Up to this many rows, a search jumps and counts while it is typed.
+const LIVE_SEARCH_ROWS: usize = 20_000;
+
 pub(crate) fn update(app: &mut App, action: Action) -> Option<Effect> {
     app.notice = None;
     match (action, &mut app.mode) {
@@ -94,9 +97,11 @@ fn browse(app: &mut App, action: Action) -> Option<Effect> {
 
 /// Hands an action to the current panel.
 fn act(app: &mut App, action: Action) {
-    app.notice = app.with_panel(|panel, context| panel.act(action, context)).err();
+    let rows = app.panel().cursor().len();
+app.notice = app.with_panel(|panel, context| panel.act(action, context)).err();
     app.adopt_selection();
-    if !matches!(action, Action::Move(_) | Action::Sideways(_)) {
+    // Searching a long log is slow, and its rows change only with the filter or the file.
+if app.view != View::Log || action == Action::CycleFile || rows != app.panel().cursor().len() {
         app.repeat_search();
     }
 }
@@ -146,7 +151,8 @@ fn answer(app: &mut App, action: Action) {
         (Action::Accept, Question::Number) if !prompt.text.is_empty() => {
             return act(app, Action::GoTo(prompt.text.parse().unwrap_or(usize::MAX)));
         }
-        (Action::Accept, _) => return,
+        (Action::Accept, Question::Search { from }) => return search_from(app, &prompt.text, from, false),
+(Action::Accept, _) => return,
         (Action::Back, _) => prompt.text.clear(),
         (Action::Erase, _) => drop(prompt.text.pop()),
         (Action::Type(typed), question) if question != Question::Number || typed.is_ascii_digit() => {
@@ -155,17 +161,18 @@ fn answer(app: &mut App, action: Action) {
         _ => {}
     }
     if let Question::Search { from } = prompt.question {
-        search_from(app, &prompt.text, from);
+        search_from(app, &prompt.text, from, app.panel().cursor().len() > LIVE_SEARCH_ROWS);
     }
     if action != Action::Back {
         app.mode = Mode::Prompt(prompt);
     }
 }
 
-fn search_from(app: &mut App, text: &str, from: usize) {
-    app.search = (!text.is_empty()).then(|| {
+fn search_from(app: &mut App, text: &str, from: usize, is_deferred: bool) {
+app.search = (!text.is_empty()).then(|| {
         let query = Query::new(text);
-        Search { rows: app.panel().find(&query, app.context()), query }
+        let rows = if is_deferred { Vec::new() } else { app.panel().find(&query, app.context()) };
+Search { query, rows, is_deferred }
     });
     let rows = app.search.as_ref().map_or(&[][..], |search| &search.rows);
     let row = rows.get(rows.partition_point(|&row| row < from)).or(rows.first()).copied();

@@ -110,7 +110,7 @@ impl Log {
         let files = store.analysis.log_files();
         let order = |path: &str, line: usize| Some((files.iter().position(|file| file == path)?, line));
         let here = order(&self.path, number)?;
-        let start = |boot: usize| store.analysis.boot(boot).ok().map(|boot| boot.at);
+        let start = |boot: usize| store.boot_start(boot);
         let started = |boot| start(boot).and_then(|at| order(&at.path, at.line? as usize)).is_some_and(|at| at <= here);
         let boot = store.boots().partition_point(|boot| started(boot.number));
         Some((boot, start(boot)?))
@@ -119,7 +119,7 @@ impl Log {
     fn step_boot(&mut self, way: Way, store: &Store) -> Option<()> {
         let start = match way {
             Way::Previous => self.boot_at(self.number.saturating_sub(1), store)?.1,
-            Way::Next => store.analysis.boot(self.boot_at(self.number, store).map_or(0, |(boot, _)| boot) + 1).ok()?.at,
+            Way::Next => store.boot_start(self.boot_at(self.number, store).map_or(0, |(boot, _)| boot) + 1)?,
         };
         self.go_to_evidence(&start, store);
         Some(())
@@ -158,7 +158,7 @@ impl Panel for Log {
     fn turn_to(&mut self, focus: &Focus, context: Context<'_>) {
         let store = context.store;
         let readable = |evidence: &Evidence| evidence.line.is_some() && store.text(&evidence.path).is_ok();
-        let boot_start = || Some(store.analysis.boot(focus.boot?).ok()?.at);
+        let boot_start = || store.boot_start(focus.boot?);
         if let Some(evidence) = focus.evidence.clone().filter(readable).or_else(boot_start) {
             self.trim.skip = 0;
             self.go_to_evidence(&evidence, store);
