@@ -112,8 +112,8 @@ impl App {
         for slot in self.slots.iter_mut().filter(|slot| slot.stale) {
             slot.panel.refresh(context);
             slot.stale = false;
-slot.panel.turn_to(&self.focus, context);
-slot.shows = Some(self.focus.clone());
+            slot.panel.turn_to(&self.focus, context);
+            slot.shows = Some(self.focus.clone());
         }
     }
 

@@ -16,8 +16,8 @@ pub(crate) struct Query {
 pub(crate) struct Search {
     pub query: Query,
     pub rows: Vec<usize>,
-/// The view is too long to search on every key, so the rows wait for Enter.
-pub is_deferred: bool,
+    /// The view is too long to search on every key, so the rows wait for Enter.
+    pub is_deferred: bool,
 }
 
 impl Query {
@@ -62,7 +62,7 @@ impl Search {
         let text = &self.query.text;
         match (self.rows.len(), self.rows.binary_search(&selected)) {
             _ if self.is_deferred => format!("/{text}: Enter searches the whole file"),
-(0, _) => format!("/{text}: no match"),
+            (0, _) => format!("/{text}: no match"),
             (count, Ok(place)) => format!("/{text}: {} of {count}", place + 1),
             (count, Err(_)) => format!("/{text}: {count} found"),
         }

@@ -4,7 +4,9 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use cloudlens_core::report::{BootSummary, Check, Confidence, Evidence, Finding, Fix, Intent, ManualRun, Prediction, Severity};
+use cloudlens_core::report::{
+    BootSummary, Check, Confidence, Evidence, Finding, Fix, Intent, ManualRun, Prediction, Severity,
+};
 use cloudlens_core::{Analysis, LogText};
 
 pub(crate) struct Store {
@@ -12,12 +14,18 @@ pub(crate) struct Store {
     prediction: OnceCell<Prediction>,
     manual_runs: OnceCell<Vec<ManualRun>>,
     boot_starts: RefCell<HashMap<usize, Option<Evidence>>>,
-texts: RefCell<HashMap<String, Result<Rc<LogText>, String>>>,
+    texts: RefCell<HashMap<String, Result<Rc<LogText>, String>>>,
 }
 
 impl Store {
     pub(crate) fn new(analysis: Analysis) -> Self {
-        Self { analysis, prediction: OnceCell::new(), manual_runs: OnceCell::new(), boot_starts: RefCell::default(), texts: RefCell::default() }
+        Self {
+            analysis,
+            prediction: OnceCell::new(),
+            manual_runs: OnceCell::new(),
+            boot_starts: RefCell::default(),
+            texts: RefCell::default(),
+        }
     }
 
     pub(crate) fn check(&self) -> &Check {
@@ -81,12 +89,12 @@ impl Store {
     }
 
     /// A boot's first record.
-pub(crate) fn boot_start(&self, number: usize) -> Option<Evidence> {
-let build = || self.analysis.boot(number).ok().map(|boot| boot.at);
-self.boot_starts.borrow_mut().entry(number).or_insert_with(build).clone()
-}
+    pub(crate) fn boot_start(&self, number: usize) -> Option<Evidence> {
+        let build = || self.analysis.boot(number).ok().map(|boot| boot.at);
+        self.boot_starts.borrow_mut().entry(number).or_insert_with(build).clone()
+    }
 
-/// A file's text, read on first use.
+    /// A file's text, read on first use.
     pub(crate) fn text(&self, path: &str) -> Result<Rc<LogText>, String> {
         let read = || self.analysis.log_text(path).map(Rc::new).map_err(|error| error.to_string());
         self.texts.borrow_mut().entry(path.to_owned()).or_insert_with(read).clone()

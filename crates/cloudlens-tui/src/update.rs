@@ -98,10 +98,10 @@ fn browse(app: &mut App, action: Action) -> Option<Effect> {
 /// Hands an action to the current panel.
 fn act(app: &mut App, action: Action) {
     let rows = app.panel().cursor().len();
-app.notice = app.with_panel(|panel, context| panel.act(action, context)).err();
+    app.notice = app.with_panel(|panel, context| panel.act(action, context)).err();
     app.adopt_selection();
     // Searching a long log is slow, and its rows change only with the filter or the file.
-if app.view != View::Log || action == Action::CycleFile || rows != app.panel().cursor().len() {
+    if app.view != View::Log || action == Action::CycleFile || rows != app.panel().cursor().len() {
         app.repeat_search();
     }
 }
@@ -152,7 +152,7 @@ fn answer(app: &mut App, action: Action) {
             return act(app, Action::GoTo(prompt.text.parse().unwrap_or(usize::MAX)));
         }
         (Action::Accept, Question::Search { from }) => return search_from(app, &prompt.text, from, false),
-(Action::Accept, _) => return,
+        (Action::Accept, _) => return,
         (Action::Back, _) => prompt.text.clear(),
         (Action::Erase, _) => drop(prompt.text.pop()),
         (Action::Type(typed), question) if question != Question::Number || typed.is_ascii_digit() => {
@@ -169,10 +169,10 @@ fn answer(app: &mut App, action: Action) {
 }
 
 fn search_from(app: &mut App, text: &str, from: usize, is_deferred: bool) {
-app.search = (!text.is_empty()).then(|| {
+    app.search = (!text.is_empty()).then(|| {
         let query = Query::new(text);
         let rows = if is_deferred { Vec::new() } else { app.panel().find(&query, app.context()) };
-Search { query, rows, is_deferred }
+        Search { query, rows, is_deferred }
     });
     let rows = app.search.as_ref().map_or(&[][..], |search| &search.rows);
     let row = rows.get(rows.partition_point(|&row| row < from)).or(rows.first()).copied();

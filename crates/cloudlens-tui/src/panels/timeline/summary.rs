@@ -73,8 +73,8 @@ pub(super) fn fix(store: &Store, width: u16, height: usize) -> Page {
     if steps.rows.len() >= height {
         steps.rows.clear();
         // The summary says "run this", which would point at nothing.
-summary = format!("Press f for {}:", format::count(fix.steps.len(), "step"));
-summary.extend(fix.steps.iter().flat_map(|step| [" ", &step.why]));
+        summary = format!("Press f for {}:", format::count(fix.steps.len(), "step"));
+        summary.extend(fix.steps.iter().flat_map(|step| [" ", &step.why]));
     }
     for line in text::wrap_at_most(&summary, page.width(), height - steps.rows.len()) {
         page.paragraph(&line, theme::PLAIN);
