@@ -97,7 +97,7 @@ fn of_problem(problem: &Problem, file: &str) -> Option<Mistake> {
             (Kind::Invalid, Severity::Warning, format!("a template in {file} uses a name that does not exist"))
         }
         ProblemKind::DuplicateKey => return None,
-        _ => (Kind::Invalid, Severity::Error, format!("an error makes cloud-init drop this {file}")),
+        _ => (Kind::Invalid, Severity::Error, format!("cloud-init cannot parse this {file}, and drops it")),
     };
     let column = if problem.origin.column > 0 { format!("column {}: ", problem.origin.column) } else { String::new() };
     let detail = format!("{column}{}", problem.cause);

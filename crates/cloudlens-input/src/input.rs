@@ -129,6 +129,10 @@ impl Input {
         self.mounts.push((self.tree.resolve(at).unwrap_or_else(|_| at.to_owned()), piece.origin));
     }
 
+    pub(crate) fn has_mount_at(&self, path: &str) -> bool {
+        self.mounts.iter().any(|(at, _)| at == path)
+    }
+
     pub(crate) fn note(&mut self, text: impl Into<String>) {
         self.notes.push(Note { text: text.into(), missing: false });
     }

@@ -50,6 +50,7 @@ fn unpack(source: Source, origin: Origin, options: &Options, nesting: usize) -> 
 fn lone(file: Piece) -> Result<Input, Error> {
     let name = file.origin.display("");
     let (kind, at) = match lone_file::seed_name(&name, &file.tree) {
+        Some(_) if lone_file::is_drop_in(&name, &file.tree) => (Kind::UserData, lone_file::DROP_IN.to_owned()),
         Some(seed_name) => (Kind::UserData, format!("{LONE_SEED}/{seed_name}")),
         None if file.tree.metadata("/").is_ok_and(|found| found.len == 0) => {
             return Err(Error::new(name, ErrorKind::Empty));

@@ -95,7 +95,7 @@ pub(crate) fn note_unmounted_boot(input: &mut Input) {
     let by_config = || is_seeded_from_firmware(&input.tree).then(|| BOOT_FIRMWARE.to_owned());
     let Some(at) = fstab::boot_mount_point(&input.tree).or_else(by_config) else { return };
     let is_empty = input.tree.list(&at).map_or_else(|error| error.is_not_found(), |names| names.is_empty());
-    if !is_empty {
+    if !is_empty || input.has_mount_at(&at) {
         return;
     }
     let has_other_seed = [CIDATA, CONFIG_DRIVE].iter().any(|seed| input.tree.list(seed).is_ok());

@@ -13,7 +13,7 @@ mod release;
 mod stamp;
 mod text;
 
-pub use model::boot::{Boot, ClockJump, FileRead, Warning};
+pub use model::boot::{Boot, ClockJump, FileRead, HostnameSet, Warning};
 pub use model::damage::{Damage, DamageKind};
 pub use model::instance::{CacheCheck, CacheDecision, Datasource, ManualCacheClean, NetworkConfig, NetworkDecision};
 pub use model::log::{Dating, Format, Level, Log, ManualKind, ManualRun, Mention, Position};

@@ -86,11 +86,12 @@ impl Template<'_> {
         if self.source.ends_with('\n') {
             rendered.push('\n');
         }
+        let (unknown, undefined): (Vec<_>, Vec<_>) =
+            variables.absent.into_iter().partition(|name| partial && name.may_exist());
         if partial {
-            self.note_unknown(&variables.absent, &rendered, notes);
-        } else {
-            self.note_undefined(&variables.absent, &rendered, notes);
+            self.note_unknown(&unknown, &rendered, notes);
         }
+        self.note_undefined(&undefined, &rendered, notes);
         Some(rendered)
     }
 

@@ -12,6 +12,20 @@ use nom::{IResult, Parser};
 /// How many uses of one name are searched for subscripts.
 const MAX_USES: usize = 100;
 
+/// The keys of `v1`, which are the same on every machine and are also lifted to the top.
+#[rustfmt::skip]
+const STANDARD_KEYS: [&str; 18] = [
+    "_beta_keys", "availability_zone", "cloud_id", "cloud_name", "distro", "distro_release", "distro_version",
+    "instance_id", "kernel_release", "local_hostname", "machine", "platform", "public_ssh_keys", "python_version",
+    "region", "subplatform", "system_platform", "variant",
+];
+/// The other names at the top of instance data.
+#[rustfmt::skip]
+const TOP_KEYS: [&str; 10] = [
+    "ds", "v1", "base64_encoded_keys", "sensitive_keys", "merged_cfg", "merged_system_cfg", "sys_info", "system_info",
+    "userdata", "vendordata",
+];
+
 #[derive(Clone, Debug)]
 pub(super) struct Name {
     pub steps: Vec<String>,
@@ -40,6 +54,16 @@ impl Name {
             names.push(name(0, Vec::new()));
         }
         names
+    }
+
+    /// Whether any machine's instance data could have this name. What lies under `ds` depends on the platform.
+    pub fn may_exist(&self) -> bool {
+        let is_standard = |key: &str| STANDARD_KEYS.contains(&key.replace('-', "_").as_str());
+        match self.steps.as_slice() {
+            [first, key, ..] if first == "v1" => is_standard(key) || !self.has_key_at(1),
+            [first, ..] => TOP_KEYS.contains(&first.as_str()) || is_standard(first),
+            [] => true,
+        }
     }
 
     pub fn last(&self) -> &str {

@@ -28,7 +28,8 @@ impl Variables {
             match tree.first_gap(&name.steps) {
                 Some((parent, depth)) if name.has_key_at(depth) => {
                     name.steps.truncate(depth + 1);
-                    let stand_in = Absent { name: name.clone(), unknown: partial, dereferenced: dereferenced.clone() };
+                    let unknown = partial && name.may_exist();
+                    let stand_in = Absent { name: name.clone(), unknown, dereferenced: dereferenced.clone() };
                     parent.0.insert(name.last().into(), Branch::Leaf(Value::from_object(stand_in)));
                 }
                 // The template takes a mapping as a whole, of which the machine has more.

@@ -31,9 +31,23 @@ fn an_undefined_name_is_a_problem_only_if_it_is_printed() {
 }
 
 #[test]
+fn a_name_that_no_machine_has_is_undefined_even_with_partial_data() {
+    for expression in ["v1.local_hostnam", "hostname"] {
+        let user_data = render(&format!("a: x{{{{ {expression} }}}}\n"), true);
+        let kinds: Vec<_> = user_data.problems.iter().map(|problem| problem.kind).collect();
+        assert_eq!((kinds, unresolved(&user_data)), (vec![ProblemKind::UndefinedVariable], vec![]), "{expression}");
+    }
+}
+
+#[test]
 fn with_partial_data_an_absent_name_is_unknown() {
-    let uses =
-        ["v1.region | upper", "ds.meta_data['zone']", "ds.meta_data.get('zone')", "a.b.c", "zone | default('x')"];
+    let uses = [
+        "v1.region | upper",
+        "ds.meta_data['zone']",
+        "ds.meta_data.get('zone')",
+        "sys_info.b.c",
+        "region | default('x')",
+    ];
     for expression in uses {
         let user_data =
             render(&format!("a: {{{{ ds.meta_data.local_hostname }}}}\nb: x{{{{ {expression} }}}}\n"), true);

@@ -17,22 +17,12 @@ pub(super) fn build(case: &Case, findings: Vec<Finding>) -> Check {
     let gaps = gaps(machine);
     let (health, headline) = match findings.first().filter(|_| needs_fix(&findings)) {
         Some(worst) => {
-            (Health::Problems, loss_headline(&items, &findings).unwrap_or_else(|| capitalised(&worst.title)))
+            (Health::Problems, loss_headline(&items, &findings).unwrap_or_else(|| words::sentence(&worst.title)))
         }
         None => quiet_headline(case, &items, &gaps),
     };
     let items = items.into_iter().map(|judged| judged.item.clone()).collect();
     Check { health, headline, machine: summary(machine), items, findings, gaps, fix: None }
-}
-
-fn capitalised(title: &str) -> String {
-    let starts_with_name = title
-        .split(' ')
-        .next()
-        .is_some_and(|word| word.contains(['_', '-', '=']) || crate::catalogue::module(word).is_some());
-    let mut letters = title.chars();
-    let first = letters.next().map(|first| if starts_with_name { first } else { first.to_ascii_uppercase() });
-    words::sentence(&first.into_iter().chain(letters).collect::<String>())
 }
 
 fn loss_headline(items: &[&Judged], findings: &[Finding]) -> Option<String> {
@@ -118,7 +108,7 @@ pub(super) fn log_damage(machine: &Machine) -> impl Iterator<Item = (String, boo
     machine.history.log.damage.iter().map(|damage| {
         let file =
             machine.history.files.get(usize::from(damage.first.file)).map(|file| machine.disk.input.display_path(file));
-        (format!("{} has {damage}", file.as_deref().unwrap_or("the log")), damage.kind.may_lose_records())
+        (format!("{}: {damage}", file.as_deref().unwrap_or("the log")), damage.kind.may_lose_records())
     })
 }
 

@@ -1,6 +1,6 @@
 //! What differed between two boots.
 
-use crate::report::{Boot, BootDiff, BootSummary, Difference};
+use crate::report::{Boot, BootDiff, BootSummary, Difference, Outcome};
 use crate::words;
 
 /// A change in a step's time is noise unless it is at least this long and half the time.
@@ -32,11 +32,7 @@ pub(super) fn between(from: Boot, to: Boot) -> BootDiff {
         &|boot| boot.sizes.iter().map(|size| (size.name.clone(), format!("{} B", size.bytes))).collect(),
         &differs,
     );
-    compare(
-        "outcome",
-        &|boot| boot.modules.iter().map(|step| (step.name.clone(), step.outcome.to_string())).collect(),
-        &differs,
-    );
+    compare("outcome", &outcomes, &differs);
     compare("time", &times, &|from, to| {
         let [from, to] = [from, to].map(|text| text.and_then(|text| text.trim_end_matches(" s").parse::<f64>().ok()));
         from.zip(to).is_some_and(|(from, to)| (from - to).abs() >= NOTABLE_SECONDS.max(from.min(to) / 2.0))
@@ -54,6 +50,12 @@ fn facts(boot: &BootSummary) -> Vec<(String, String)> {
         ("complete", Some(if boot.complete { "yes" } else { "no" }.to_owned())),
     ];
     facts.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect()
+}
+
+/// Only the latest boot lists what it did not reach, so that is no difference.
+fn outcomes(boot: &Boot) -> Vec<(String, String)> {
+    let logged = boot.modules.iter().filter(|step| !matches!(step.outcome, Outcome::NotReached | Outcome::NotListed));
+    logged.map(|step| (step.name.clone(), step.outcome.to_string())).collect()
 }
 
 fn times(boot: &Boot) -> Vec<(String, String)> {

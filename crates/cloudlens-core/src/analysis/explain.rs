@@ -98,6 +98,11 @@ fn unasked(case: &Case, module: &str, step: Option<&Step>) -> (Intent, Confidenc
     let takes_requests = known.is_some_and(|known| !known.keys.is_empty()) || catalogue::runs_scripts(module);
     let is_incomplete = !machine.knows_config() || machine.supply.iter().any(|data| data.is_incomplete());
     let (intent, headline, explanation) = match outcome {
+        _ if module == super::file_story::NETWORK => (
+            Intent::Unknown,
+            "The network config belongs to no module.",
+            "`cloudlens explain network` says whether an edit to it was lost.",
+        ),
         _ if known.is_none() => (
             Intent::Unknown,
             "This is not one of upstream's modules.",

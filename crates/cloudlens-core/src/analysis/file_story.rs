@@ -9,7 +9,7 @@ use crate::report::{Evidence, FileStory};
 use crate::{Error, words};
 
 /// Not a module: the local stage renders these.
-const NETWORK: &str = "network";
+pub(super) const NETWORK: &str = "network";
 const NETWORK_FILES: [&str; 6] = [
     "/etc/netplan/50-cloud-init.yaml",
     "/etc/network/interfaces.d/50-cloud-init*",

@@ -111,8 +111,10 @@ impl Analysis {
 
     /// The story of a module, of the module behind a key or a file, or of a rule.
     pub fn explain(&self, topic: &str, boot: Option<usize>) -> Result<Explanation, Error> {
-        if let Some(rule) = rules::named(topic) {
-            let findings = self.check().findings.iter().filter(|finding| finding.rule == topic).cloned().collect();
+        // The network config belongs to no module.
+        let is_network = matches!(topic, "network" | "network-config");
+        if let Some(rule) = rules::named(topic).or(is_network.then_some(&rules::NETWORK_RULE)) {
+            let findings = self.check().findings.iter().filter(|finding| finding.rule == rule.name).cloned().collect();
             return Ok(Explanation::Rule(RuleStory { rule: rule.doc(), findings }));
         }
         let (modules, file) = match topic.starts_with('/') {

@@ -59,17 +59,19 @@ fn remarks(boot: &parser::Boot, previous: Option<&parser::Boot>) -> Vec<String> 
         .filter(|_| !boot.complete)
         .map(|run| format!("ends {} {}", if run.finished { "after" } else { "in" }, run.stage));
     let went_back = previous.is_some_and(|previous| boot.dating == parser::Dating::Full && boot.start < previous.start);
-    let upgraded = previous.is_some_and(|previous| {
-        previous.version.is_some() && boot.version.is_some() && previous.version != boot.version
-    });
+    let versions = previous.and_then(|previous| previous.version.as_ref().zip(boot.version.as_ref()));
+    let upgrade = versions.filter(|(then, now)| then != now).map(|(then, now)| format!("cloud-init {then} -> {now}"));
     let flags = [
         (boot.starts_mid_way, "the log starts inside it"),
         (boot.fallback.is_some(), "fell back to the empty datasource"),
         (boot.no_datasource.is_some() && boot.datasource.is_none(), "found no datasource"),
         (!boot.clock_jumps.is_empty(), "the clock jumped"),
         (went_back, "the clock started in the past"),
-        (upgraded, "another version of cloud-init"),
     ];
     let flags = flags.into_iter().filter(|(applies, _)| *applies).map(|(_, text)| text.to_owned());
-    end.into_iter().chain(size_change(boot, previous).map(|sizes| format!("user-data {sizes}"))).chain(flags).collect()
+    end.into_iter()
+        .chain(size_change(boot, previous).map(|sizes| format!("user-data {sizes}")))
+        .chain(flags)
+        .chain(upgrade)
+        .collect()
 }

@@ -139,12 +139,12 @@ pub(super) fn modules(case: &Case, losses: &Losses, index: usize) -> Vec<Step> {
     for group in &boot.left_out {
         let outcome =
             if group.reason == LeftOutReason::NotConfigured { Outcome::NotConfigured } else { Outcome::NotSupported };
-        let at = Some(machine.cite_log(group.position, "left out"));
+        let at = |name: &str| Some(machine.cite_log(group.position, format!("{name} is left out")));
         steps.extend(
             group
                 .modules
                 .iter()
-                .map(|name| Step { at: at.clone(), ..bare_step(name, group.stage.map(Stage::from), outcome) }),
+                .map(|name| Step { at: at(name), ..bare_step(name, group.stage.map(Stage::from), outcome) }),
         );
     }
     if is_latest {

@@ -103,14 +103,16 @@ pub(super) fn key_files(scene: &Scene<'_>, user: &str) -> Vec<String> {
     crate::words::unique([".ssh/authorized_keys"].into_iter().chain(configured.split_whitespace()).map(expand))
 }
 
-/// The base64 part of a public key, by which cloud-init tells one key from another.
-pub(super) fn key_body(key: &str) -> &str {
-    key.split_whitespace().find(|word| word.starts_with("AAAA")).unwrap_or(key.trim())
+/// The base64 part of a public key, by which cloud-init tells one key from another. It follows the key's type.
+pub(super) fn key_body(key: &str) -> Option<&str> {
+    let is_type =
+        |word: &&str| ["ssh-", "ecdsa", "sk-", "rsa", "dsa", "ed25519"].iter().any(|start| word.starts_with(start));
+    key.split_whitespace().skip_while(|word| !is_type(word)).nth(1)
 }
 
 /// `ops@example.org`, or the key's last characters.
 pub(super) fn key_name(key: &str) -> String {
-    let body = key_body(key);
+    let body = key_body(key).unwrap_or(key);
     match key.split_once(body).map(|(_, comment)| comment.trim()).filter(|comment| !comment.is_empty()) {
         Some(comment) => comment.to_owned(),
         None => format!("...{}", body.chars().skip(body.chars().count().saturating_sub(8)).collect::<String>()),
@@ -119,7 +121,9 @@ pub(super) fn key_name(key: &str) -> String {
 
 pub(super) fn has_key(scene: &Scene<'_>, user: &str, key: &str) -> OnDisk {
     let files = key_files(scene, user);
-    scene.find_in(&files.iter().map(String::as_str).collect::<Vec<_>>(), key_body(key), "the key")
+    scene.search(&files.iter().map(String::as_str).collect::<Vec<_>>(), "the key", |text| {
+        (1..).zip(text.lines()).find(|(_, line)| key_body(line) == key_body(key)).map(|(number, _)| number)
+    })
 }
 
 /// The log gives only the size of `authorized_keys`, which must at least have had room for all the keys.

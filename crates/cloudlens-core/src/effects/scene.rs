@@ -84,17 +84,14 @@ impl<'a> Scene<'a> {
 
     /// Whether any of `paths` holds `needle`.
     pub(super) fn find_in(&self, paths: &[&str], needle: &str, what: &str) -> OnDisk {
-        let mut results = paths.iter().filter(|path| self.machine.disk.exists(path)).map(|path| {
-            self.inspect(&[path], |file| {
-                line_of(&file.text(), needle).map(Some).ok_or_else(|| format!("{what} is not there"))
-            })
-        });
-        let first = results.next();
-        match first {
-            Some(OnDisk::Holds(_)) => first,
-            _ => results.find(|result| matches!(result, OnDisk::Holds(_))).or(first),
-        }
-        .unwrap_or_else(|| self.inspect(&paths[..paths.len().min(1)], |_| Ok(None)))
+        self.search(paths, what, |text| line_of(text, needle))
+    }
+
+    /// Whether `find` gives a line for any of `paths`. If not, the first that exists is cited.
+    pub(super) fn search(&self, paths: &[&str], what: &str, find: impl Fn(&str) -> Option<u32>) -> OnDisk {
+        let test = |file: &File| find(&file.text()).map(Some).ok_or_else(|| format!("{what} is not there"));
+        let mut results = paths.iter().map(|path| self.inspect(&[path], test));
+        results.find(|result| matches!(result, OnDisk::Holds(_))).unwrap_or_else(|| self.inspect(paths, test))
     }
 
     /// A file that the source lacks. A cut-down copy proves nothing by leaving out a whole directory.

@@ -16,7 +16,7 @@ pub(super) fn asks(scene: &Scene<'_>) -> Vec<Ask> {
     let listed = own.iter().map(|node| (node, false)).chain(one_or_many(from_seed).iter().map(|node| (node, true)));
     let keys: Vec<_> = listed
         .flat_map(|(node, in_seed)| strings(node).into_iter().flat_map(str::lines).map(move |key| (key, node, in_seed)))
-        .filter(|(key, _, _)| key.contains("AAAA"))
+        .filter(|(key, _, _)| key_body(key).is_some())
         .collect();
     if keys.is_empty() {
         return asks;
@@ -25,7 +25,11 @@ pub(super) fn asks(scene: &Scene<'_>) -> Vec<Ask> {
     let user = default_user.as_ref().map_or("root", |user| &user.name);
     let all: Vec<&str> = keys.iter().map(|(key, _, _)| *key).collect();
     for &(key, node, from_meta_data) in &keys {
-        let ask = scene.ask_for(format!("SSH key {} for {user}", accounts::key_name(key)), key_body(key), &node.origin);
+        let ask = scene.ask_for(
+            format!("SSH key {} for {user}", accounts::key_name(key)),
+            key_body(key).unwrap_or(key),
+            &node.origin,
+        );
         let ask = ask.lost(format!("An SSH key for {user} was not installed")).exact();
         let ask =
             ask.on_disk(|| accounts::has_key(scene, user, key)).in_log(|| accounts::wrote_keys(scene, user, &all));
@@ -43,7 +47,7 @@ fn root_login(scene: &Scene<'_>, key: &str) -> Option<Ask> {
     Some(ask.on_disk(|| {
         scene.inspect(&["/root/.ssh/authorized_keys"], |file| {
             let text = file.text();
-            match (1..).zip(text.lines()).find(|(_, line)| line.contains(key_body(key))) {
+            match (1..).zip(text.lines()).find(|(_, line)| key_body(line) == key_body(key)) {
                 Some((number, line)) if line.contains("command=") == disabled => Ok(Some(number)),
                 Some(_) => {
                     Err(format!("root's key is {}", if disabled { "not restricted" } else { "still restricted" }))

@@ -5,6 +5,7 @@ use cloudlens_config::Node;
 use super::accounts::{self, User, record};
 use super::scene::{one_or_many, strings};
 use super::{Ask, InLog, OnDisk, Remedy, Scene};
+use crate::machine::Run;
 use crate::words;
 
 const PASSWD: &str = "/etc/passwd";
@@ -27,7 +28,9 @@ pub(super) fn asks(scene: &Scene<'_>) -> Vec<Ask> {
         let details = (account.fields().into_iter().chain(account.memberships()))
             .chain(account.sudo())
             .chain(account.keys())
-            .chain(account.password());
+            .chain(account.primary_group())
+            .chain(account.password())
+            .chain(account.lock());
         // The distribution's defaults for its own user are no request of anyone's.
         asks.extend(details.filter(|ask| !scene.machine.system.is_stock(&ask.origin)));
     }
@@ -118,6 +121,21 @@ impl Account<'_> {
         accounts::names_in(node).into_iter().map(membership).collect()
     }
 
+    fn primary_group(&self) -> Option<Ask> {
+        let (scene, name) = (self.scene, self.user.name.as_str());
+        let node = self.user.setting("primary_group")?;
+        let group = node.text()?;
+        let ask = self
+            .detail("primary group", "primary group", node)
+            .lost(format!("The primary group of {name} was not changed"));
+        let ask = ask.remedy(Remedy::command(&["usermod", "--gid", &group, "--", name])).minor().on_disk(|| {
+            let gid = accounts::field(scene, GROUP, &group, 2).unwrap_or_else(|| group.clone());
+            let found = accounts::field(scene, PASSWD, name, 3);
+            scene.inspect(&[PASSWD], |_| (found == Some(gid)).then_some(None).ok_or(format!("it is not {group}")))
+        });
+        Some(ask.in_log(|| self.created_with(|command| command.contains(&format!("'--gid', '{group}'")))))
+    }
+
     /// Whether the `useradd` that created the user had a setting.
     fn created_with(&self, has_setting: impl Fn(&str) -> bool) -> Option<InLog> {
         let (scene, name) = (self.scene, &self.user.name);
@@ -160,12 +178,48 @@ impl Account<'_> {
         let Some(list) = self.user.setting("ssh_authorized_keys") else { return Vec::new() };
         let all = strings(list);
         let key = |node: &Node| {
-            let key = node.as_str().filter(|key| key.contains("AAAA"))?;
+            let key = node.as_str().filter(|key| accounts::key_body(key).is_some())?;
             let ask = self.detail(&format!("SSH key {}", accounts::key_name(key)), "SSH key", node);
             let ask = ask.lost(format!("An SSH key of {name} was not installed"));
             Some(ask.on_disk(|| accounts::has_key(scene, name, key)).in_log(|| accounts::wrote_keys(scene, name, &all)))
         };
         one_or_many(Some(list)).iter().filter_map(key).collect()
+    }
+
+    /// Only recent releases unlock a password when they run again, so that is left to `usermod`.
+    fn lock(&self) -> Option<Ask> {
+        let (scene, name) = (self.scene, self.user.name.as_str());
+        let node = self.user.setting("lock_passwd")?;
+        let (locked, state) = if node.truthy() { (true, "locked") } else { (false, "unlocked") };
+        let remedy = if locked { Remedy::Rerun } else { Remedy::command(&["usermod", "--unlock", "--", name]) };
+        let ask = self.detail("password lock", "lock", node).lost(format!("The password of {name} was not {state}"));
+        let ask = ask.remedy(remedy).minor().on_disk(|| {
+            scene.inspect(&["/etc/shadow"], |file| {
+                let text = file.text();
+                // Without a password there is nothing to lock or unlock.
+                match record(&text, name)
+                    .and_then(|(_, fields)| fields.get(1).copied())
+                    .filter(|hash| hash.contains('$'))
+                {
+                    Some(hash) if hash.starts_with('!') != locked => {
+                        Err(format!("the password of {name} is not {state}"))
+                    }
+                    _ => Ok(None),
+                }
+            })
+        });
+        Some(ask.in_log(|| {
+            let run = scene.run().filter(Run::is_fully_logged)?;
+            let lock = run.commands().iter().find(|command| {
+                ["'-l'", "'--lock'"].iter().any(|flag| command.text.contains(&format!("{flag}, '{name}'")))
+            });
+            let evidence = scene.logged(
+                run,
+                lock.map_or(run.result_line(), |command| command.position),
+                if lock.is_some() { "locked it" } else { "did not lock it" },
+            );
+            Some(if lock.is_some() == locked { InLog::Did(evidence) } else { InLog::DidNot(evidence) })
+        }))
     }
 
     fn password(&self) -> Option<Ask> {

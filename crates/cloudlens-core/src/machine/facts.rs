@@ -83,7 +83,7 @@ impl Facts {
     }
 
     pub(crate) fn output(&self) -> &Output {
-        self.output.get_or_init(|| logs::output(&self.disk))
+        self.output.get_or_init(|| logs::output(&self.disk, &self.history))
     }
 
     /// A file's time, if the source has kept times.
@@ -114,14 +114,17 @@ impl Facts {
     }
 
     pub(crate) fn has_booted(&self) -> bool {
-        !self.history.boots().is_empty() || !self.state.instances.is_empty() || self.state.status.is_some()
+        !self.history.boots().is_empty()
+            || !self.state.instances.is_empty()
+            || self.state.status.is_some()
+            || self.state.running_id.is_some()
     }
 
     /// The id of the latest boot.
     pub(crate) fn instance_id(&self) -> Option<&str> {
         let logged = || self.history.boots().iter().rev().find_map(|boot| boot.instance_id.as_deref());
         let directory = || self.state.current().map(|instance| instance.id.as_str()).filter(|id| !id.is_empty());
-        self.state.recorded_id.as_deref().or_else(directory).or_else(logged)
+        self.state.recorded_id.as_deref().or_else(directory).or_else(logged).or(self.state.running_id.as_deref())
     }
 
     pub(crate) fn cite_log(&self, position: Position, text: impl Into<String>) -> Evidence {

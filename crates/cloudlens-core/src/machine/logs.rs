@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::io::{self, Read};
 
-use cloudlens_parser::{LogReader, OutputLog, OutputReader};
+use cloudlens_parser::{Format, LogReader, OutputLog, OutputReader};
 use cloudlens_source::Error;
 
 use super::{Disk, History};
@@ -11,8 +11,6 @@ use super::{Disk, History};
 const DIRECTORY: &str = "/var/log";
 const LOG: &str = "cloud-init.log";
 const OUTPUT_LOG: &str = "cloud-init-output.log";
-/// Where sosreport keeps the journal, which stands in when the log itself was not collected.
-const SOS_JOURNAL: &str = "/sos_commands/cloud_init";
 
 /// `cloud-init-output.log` with its rotated copies.
 pub(crate) struct Output {
@@ -26,17 +24,15 @@ pub(super) fn history(disk: &Disk) -> History {
     if paths.is_empty() {
         paths = rotations(disk, OUTPUT_LOG);
     }
-    if paths.is_empty() {
-        let journals = disk.list(SOS_JOURNAL).into_iter().filter(|name| name.starts_with("journalctl"));
-        paths = journals.map(|name| format!("{SOS_JOURNAL}/{name}")).take(1).collect();
-    }
     let files = feed(disk, paths, |file| reader.read(file));
     History::new(reader.finish(), files)
 }
 
-pub(super) fn output(disk: &Disk) -> Output {
+pub(super) fn output(disk: &Disk, history: &History) -> Output {
+    // Passed alone, this file takes the place of the log.
+    let paths = if history.log.format == Format::Output { history.files.clone() } else { rotations(disk, OUTPUT_LOG) };
     let mut reader = OutputReader::new();
-    let files = feed(disk, rotations(disk, OUTPUT_LOG), |file| reader.read(file));
+    let files = feed(disk, paths, |file| reader.read(file));
     Output { log: reader.finish(), files }
 }
 

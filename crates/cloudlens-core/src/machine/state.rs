@@ -14,6 +14,8 @@ pub(crate) struct State {
     pub dir: String,
     /// What `data/instance-id` holds.
     pub recorded_id: Option<String>,
+    /// What `/run/cloud-init` says, on a running machine.
+    pub running_id: Option<String>,
     pub instances: Vec<InstanceDir>,
     /// The semaphores that all instances share.
     pub once: Vec<Semaphore>,
@@ -55,6 +57,7 @@ impl State {
     pub(super) fn load(disk: &Disk, dir: &str, history: &History) -> Self {
         let id_in = |path: &str| disk.text(path).map(|id| id.trim().to_owned()).filter(|id| !id.is_empty());
         let recorded_id = id_in(&format!("{dir}/data/instance-id"));
+        let running_id = id_in("/run/cloud-init/.instance-id");
         let link = format!("{dir}/instance");
         let linked = disk.input.tree.read_link(&link).ok();
         let linked = linked.as_deref().map(|target| words::file_name(target.trim_end_matches('/')).to_owned());
@@ -63,7 +66,7 @@ impl State {
         let mut instances: Vec<_> = names.map(|name| InstanceDir::new(format!("{parent}/{name}"), name)).collect();
 
         let id = (linked.or_else(|| recorded_id.clone()))
-            .or_else(|| id_in("/run/cloud-init/.instance-id"))
+            .or_else(|| running_id.clone())
             .or_else(|| history.last()?.instance_id.as_deref().map(str::to_owned));
         let mut current = id.as_ref().and_then(|id| instances.iter().position(|instance| instance.is(id)));
         if current.is_none() && disk.is_dir(&link) {
@@ -82,6 +85,7 @@ impl State {
         Self {
             dir: dir.to_owned(),
             recorded_id,
+            running_id,
             instances,
             once: semaphores_in(disk, &format!("{dir}/sem")),
             current,

@@ -26,9 +26,9 @@ impl CacheUse {
 
     pub(crate) fn reason(self) -> &'static str {
         match self {
-            Self::Absent => "there is no cache",
+            Self::Absent => "there is no cache, so it searches",
             Self::Purged => "Python's version changed, which purges the cache",
-            Self::Invalid => "the cache will not pass its check",
+            Self::Invalid => "no quick check of the id applies, so it searches again",
             Self::Checked => "the id is the cached one, so the cache is used",
             Self::Trusted => "manual_cache_clean makes it trust the cache",
         }

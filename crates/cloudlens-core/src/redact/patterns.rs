@@ -18,7 +18,7 @@ const SECRET_ENDINGS: &[&str] = &[
 pub(crate) fn is_secret_name(name: &str) -> bool {
     let name = name.trim_start_matches('-').to_ascii_lowercase().replace('-', "_");
     match name.as_str() {
-        "lock_passwd" | "chpasswd" => false,
+        "lock_passwd" | "chpasswd" | "nopasswd" => false,
         "pass" | "sig" => true,
         _ => SECRET_ENDINGS.iter().any(|ending| name.ends_with(ending)),
     }

@@ -49,6 +49,8 @@ pub(super) struct Harvest {
 impl Harvest {
     pub(super) fn config(&mut self, node: &Node, secrecy: Secrecy) {
         match (node.text().filter(|_| node.as_bool().is_none() && !node.is_null()), secrecy) {
+            // Embedded user-data is harvested once it has been parsed.
+            (Some(text), Secrecy::Hidden) if text.starts_with("#cloud-config") => self.script(&text),
             (Some(text), Secrecy::Hidden) => self.hidden(&text),
             (Some(text), Secrecy::Commands) => self.script(&text),
             (Some(text), Secrecy::Open) => self.open.push(text),

@@ -2,7 +2,7 @@ use super::{Group, Rule, loss_or_trap};
 use crate::case::Case;
 use crate::machine::Machine;
 use crate::next_boot::CacheUse;
-use crate::report::{Evidence, Finding};
+use crate::report::{Evidence, Finding, Severity};
 use crate::verdict::Cause;
 
 pub(crate) static RULE: Rule = Rule {
@@ -26,11 +26,15 @@ fn check(case: &Case) -> Vec<Finding> {
         .id
         .as_ref()
         .filter(|id| machine.seed.missing().is_none() && Some(&id.value) != case.next.id.as_ref());
-    if case.next.cache != CacheUse::Trusted
-        || case.next.stop.is_some()
-        || !(lost || ignored_id.is_some() || case.has_unread_boothook())
-    {
+    if case.next.cache != CacheUse::Trusted || case.next.stop.is_some() {
         return Vec::new();
+    }
+    if !(lost || ignored_id.is_some() || case.has_unread_boothook()) {
+        let title = "manual_cache_clean is set, so an edit to the seed, which is not in this source, would be ignored";
+        return (!machine.seed.is_on_disk())
+            .then(|| RULE.finding(Severity::Note, title).citing(reasons(machine)))
+            .into_iter()
+            .collect();
     }
     let id =
         ignored_id.and_then(|id| Some(id.evidence.as_ref()?.saying(format!("the new id {} is ignored", id.value))));

@@ -34,7 +34,16 @@ fn rejected_index(case: &Case) -> Option<Finding> {
     }
     let run = machine.history.last_run(PACKAGES, machine.instance_id());
     let is_rejection = |text: &str| text.contains("is not valid yet");
+    let in_warning = run.and_then(|run| {
+        let mut warnings = machine.history.boots()[run.boot?].warnings.iter();
+        let warning = warnings.find(|warning| is_rejection(&warning.text))?;
+        Some((
+            run.boot?,
+            machine.cite_log(warning.position, warning.text.lines().find(|line| is_rejection(line))?.trim()),
+        ))
+    });
     let (boot, evidence) = match run {
+        _ if in_warning.is_some() => in_warning?,
         Some(run) => {
             let output = ScriptOutput::of_boot(machine, run.boot?)?;
             (run.boot?, output.cite(output.lines().find(|line| is_rejection(&line.text))?))

@@ -18,7 +18,7 @@ pub(crate) static RULE: Rule = Rule {
 
 fn check(case: &Case) -> Vec<Finding> {
     let machine = &case.machine;
-    let Some(id) = &machine.seed.id else { return Vec::new() };
+    let Some(id) = machine.seed.id.as_ref().filter(|_| machine.seed.missing().is_none()) else { return Vec::new() };
     let outranked = machine.seed.meta_data.iter().find_map(|source| {
         let node = source.values.get("instance-id")?;
         Some((source.file.as_ref()?, node, node.text().filter(|value| *value != id.value)?))

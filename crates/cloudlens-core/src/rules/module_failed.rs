@@ -43,7 +43,7 @@ fn check(case: &Case) -> Vec<Finding> {
             (true, _) => (Severity::Error, ""),
             (false, true) => (Severity::Warning, ""),
             (false, false) if case.judgement.of_module(&failure.module).next().is_none() => {
-                (Severity::Note, "; nothing was asked of it")
+                (Severity::Note, if case.machine.knows_config() { "; nothing was asked of it" } else { "" })
             }
             (false, false) => return None,
         };

@@ -37,30 +37,23 @@ fn hosts(case: &Case) -> Option<Finding> {
 }
 
 /// Without `fqdn`, cloud-init takes that from the running system, sees a change after any rename, and sets the name
-/// back. The name that it replaced stays in its record.
+/// back. The log then shows the name that it replaced.
 fn hostname(case: &Case) -> Option<Finding> {
     let (machine, config) = (&case.machine, &case.next.config.root);
     let node =
         config.get("hostname").filter(|_| !config.get("preserve_hostname").is_some_and(|option| option.is_true()))?;
     let name = node.text()?;
-    let undone = || {
-        let record: serde_json::Value =
-            serde_json::from_str(&machine.disk.hint(&format!("{}/data/set-hostname", machine.state.dir))?).ok()?;
-        let replaced = record.get("fqdn")?.as_str()?.split('.').next()?;
-        let from_system = config.get("fqdn").is_none()
-            && machine.seed.is_on_disk()
-            && machine.seed.meta("local-hostname").or(machine.seed.meta("hostname")).is_none();
-        Some(
-            from_system
-                && record.get("hostname")? == &name
-                && replaced != name
-                && machine.history.last()?.new_instance == Some(false),
-        )
-    };
+    let in_seed = machine.seed.meta("local-hostname").or(machine.seed.meta("hostname"));
+    let from_system = config.get("fqdn").is_none() && machine.seed.is_on_disk() && in_seed.is_none();
+    let same_instance = machine.history.last().filter(|boot| from_system && boot.new_instance == Some(false));
+    let undone = same_instance
+        .and_then(|boot| boot.hostname.as_ref())
+        .filter(|set| *set.hostname == *name && set.fqdn.split('.').next() != Some(&name));
     let forced = case.next.module("set_hostname").is_some_and(|planned| planned.frequency == Frequency::Always);
-    (case.next.stop.is_none() && (forced || undone() == Some(true))).then(|| {
+    (case.next.stop.is_none() && (forced || undone.is_some())).then(|| {
         (RULE.finding(Severity::Note, format!("a boot sets the host name back to {name}")).about_module("set_hostname"))
             .citing([machine.disk.cite_origin(&node.origin, "hostname is set here")])
+            .citing(undone.map(|set| machine.cite_log(set.position, format!("it replaced {}", set.fqdn))))
             .advising("Change it there, or set `preserve_hostname: true`.")
     })
 }

@@ -132,7 +132,7 @@ impl Search<'_> {
         let stand_in = || (prefix.is_none() || !visible).then(|| self.files(&format!("{CIDATA}/")))?;
         match (prefix.as_ref().and_then(|prefix| self.files(prefix)).or_else(stand_in), prefix) {
             (Some(files), _) => self.take_seedfrom(files),
-            (None, Some(prefix)) if visible && !facts.disk.was_denied() => {
+            (None, Some(prefix)) if visible && !facts.disk.was_denied() && self.what_if.user_data.is_none() => {
                 let cause = missing::half_a_seed(facts, &prefix)
                     .unwrap_or_else(|| missing::empty_seedfrom(facts, seedfrom, &prefix));
                 self.give_up(&prefix, cause, AfterMiss::Fallback);
@@ -160,6 +160,7 @@ impl Search<'_> {
     fn give_up(&mut self, prefix: &str, cause: (crate::report::Evidence, String), then: AfterMiss) {
         self.seed.reach = Reach::Missing(Missing { cause: Some(cause), then });
         self.seed.user_data = missing::stray_user_data(self.facts, &[prefix.to_owned()]);
+        self.seed.meta_data.extend(self.meta_data(prefix));
     }
 
     /// The first source of meta-data wins, and the last of everything else.

@@ -4,7 +4,7 @@ use chrono::{DateTime, Utc};
 use cloudlens_config::Origin;
 use cloudlens_parser::{Boot, CacheDecision};
 
-use super::LastRun;
+use super::{LastRun, additions};
 use crate::machine::{Channel, InstanceDir, Layer, Machine, SystemFile};
 use crate::report::Evidence;
 use crate::words;
@@ -103,6 +103,11 @@ impl LastRun<'_> {
             .unwrap_or(then.size);
         let raw_sizes = boot.written(channel.raw_file()).map(|write| write.size).zip(stored_size(channel.raw_file()));
         if then.size != now {
+            let stored = instance.filter(|_| !is_part).and_then(|instance| machine.disk.file(&instance.file(name)));
+            let explained_by = stored.and_then(|stored| additions::explaining(&stored, boot, then.size));
+            if explained_by.is_some_and(|modules| !modules.contains(&self.module.as_str())) {
+                return Change::new(Level::Unlikely, None);
+            }
             let parts_dropped =
                 boot.warnings.iter().filter(|warning| warning.text.contains("empty cloud config")).count();
             // One dropped part leaves a header and `{}`.
@@ -212,6 +217,7 @@ impl LastRun<'_> {
             }
             // A clock that starts in the past can make a later edit look older, so this is no proof.
             Some(_) => Change::new(Level::Unlikely, None),
+            None if self.every_boot => Change::new(Level::Unlikely, None),
             None => Change::new(Level::Unknown, None),
         }
     }

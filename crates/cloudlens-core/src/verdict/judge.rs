@@ -210,12 +210,11 @@ impl Judge<'_> {
             }
             Gate::Unrecognised => Cause::Unrecognised,
             _ if !in_effect && !self.wanted_plan.iter().any(exists) => Cause::NotListed,
-            _ if ask.remedy.is_beyond_the_module() && matches!(ask.disk, OnDisk::Differs(..)) && gate == Gate::Open => {
-                if crate::fix::is_scheduled(self.machine, &ask.remedy) {
-                    Cause::Waiting
-                } else {
-                    Cause::NotRedone
-                }
+            _ if ask.remedy.is_beyond_the_module()
+                && gate == Gate::Open
+                && (ask.detail_of.is_some() || matches!(ask.disk, OnDisk::Differs(..))) =>
+            {
+                if crate::fix::is_scheduled(self.machine, &ask.remedy) { Cause::Waiting } else { Cause::NotRedone }
             }
             Gate::Unread => Cause::Cache,
             Gate::Open if in_effect || self.next.runs(self.module) => Cause::Waiting,

@@ -8,6 +8,9 @@ use crate::report::Evidence;
 use crate::{catalogue, words};
 
 pub(crate) struct LastRun<'a> {
+    pub module: String,
+    /// Whether it runs on every boot, so that its latest run had the latest config.
+    pub every_boot: bool,
     pub logged: Option<Run<'a>>,
     pub semaphore: Option<&'a Semaphore>,
     pub started: Option<DateTime<Utc>>,
@@ -58,7 +61,7 @@ impl<'a> LastRun<'a> {
             Some(next.map_or(latest, |next| next.min(latest)))
         };
         let ended = by_duration().or_else(by_next_semaphore);
-        Some(Self { logged, semaphore, started, ended, failure })
+        Some(Self { module: module.to_owned(), every_boot: always, logged, semaphore, started, ended, failure })
     }
 
     /// `boot 1`, or `an earlier boot` when the log does not reach that far.
@@ -110,7 +113,7 @@ pub(crate) fn logged_failure(machine: &Machine, run: Run<'_>) -> Option<Evidence
     let (position, what) = match (run.record.outcome, &run.record.failure) {
         (Outcome::Failed, Some(failure)) => (failure.position, failure_text(failure)),
         (Outcome::Failed, None) => (run.result_line(), "failed".to_owned()),
-        (Outcome::Interrupted, _) if !machine.is_booting() => {
+        (Outcome::Interrupted, _) if !may_still_run(machine, run) => {
             (run.record.position, "it started and never finished".to_owned())
         }
         _ => return None,
@@ -122,12 +125,17 @@ pub(crate) fn logged_failure(machine: &Machine, run: Run<'_>) -> Option<Evidence
     )
 }
 
+/// A log that was copied from a running machine, often by the script itself, ends inside the script.
+fn may_still_run(machine: &Machine, run: Run<'_>) -> bool {
+    let ends_in_it = run.boot.map(|index| index + 1) == machine.history.last_number()
+        && machine.history.last().is_some_and(|boot| boot.signal.is_none());
+    machine.is_booting() || (!machine.whole_root && ends_in_it)
+}
+
 /// `runcmd exited with 127`, or the exception.
 pub(crate) fn failure_text(failure: &cloudlens_parser::Failure) -> String {
-    let program = failure
-        .command
-        .as_deref()
-        .and_then(|command| command.trim_start_matches(['[', '\'']).split(['\'', ' ']).next());
+    let mut words = failure.command.iter().flat_map(|command| command.split(['[', ']', '\'', ',', ' ']));
+    let program = words.find(|word| !matches!(*word, "" | "u" | "eatmydata" | "sudo"));
     let culprit = if failure.scripts.is_empty() {
         program.map(|path| words::file_name(path).to_owned())
     } else {

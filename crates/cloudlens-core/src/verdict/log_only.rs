@@ -21,6 +21,11 @@ fn failure(machine: &Machine, module: &str) -> Option<Judged> {
     if last.logged.is_some_and(|run| run.record.skip_reason.is_some()) {
         return None;
     }
+    // The console's log names no instance, so a later boot may well be another machine's.
+    let is_old = last.logged.is_some_and(|run| run.boot.map(|index| index + 1) != machine.history.last_number());
+    if is_old && machine.history.log.format == cloudlens_parser::Format::Output {
+        return None;
+    }
     let label =
         Some(words::list(last.failed_scripts())).filter(|names| !names.is_empty()).unwrap_or_else(|| module.to_owned());
     let confidence = if last.was_cut_off() { Confidence::Likely } else { Confidence::Proven };
@@ -63,7 +68,7 @@ fn skip(machine: &Machine, module: &str) -> Option<Judged> {
     let reason = format!("the config changed after boot {} ran it", earlier + 1);
     let mut judged = Judged::inferred(
         module,
-        &format!("any edit for {module}"),
+        &format!("an edit to {}", if name.ends_with("cloud-config.txt") { "the cloud-config" } else { name }),
         Cause::Semaphore,
         Confidence::Likely,
         reason,
@@ -94,4 +99,25 @@ pub(crate) fn changed_input<'a>(
         let earlier = then.writes.iter().find(|earlier| earlier.path == write.path);
         earlier.is_none_or(|earlier| earlier.size != write.size).then_some((earlier, write))
     })
+}
+
+/// Puts the modules that people most often configure first, and lists each edit once.
+pub(super) fn rank(items: &mut [Judged]) {
+    const LIKELIEST: [&str; 7] = [
+        "users_groups",
+        "runcmd",
+        "scripts_user",
+        "write_files",
+        "package_update_upgrade_install",
+        "ssh",
+        "set_passwords",
+    ];
+    items.sort_by_key(|judged| {
+        LIKELIEST.iter().position(|module| *module == judged.module()).unwrap_or(LIKELIEST.len())
+    });
+    let mut seen = Vec::new();
+    for judged in items.iter_mut().filter(|judged| judged.origin.is_none() && judged.cause == Cause::Semaphore) {
+        judged.repeated = seen.contains(&judged.item.label);
+        seen.push(judged.item.label.clone());
+    }
 }

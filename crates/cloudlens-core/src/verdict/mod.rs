@@ -1,5 +1,6 @@
 //! A verdict for every request, and for every module.
 
+mod additions;
 mod cause;
 mod change;
 mod judge;
@@ -115,6 +116,9 @@ impl Judgement {
             items.extend(mistakes.iter().filter_map(|mistake| ignored(machine, mistake, module)));
         }
         join_twins(&mut items);
+        if !machine.knows_config() {
+            log_only::rank(&mut items);
+        }
         Self { items }
     }
 

@@ -7,8 +7,8 @@ use crate::grammar::file::WriteLine;
 use crate::grammar::message::Fact;
 use crate::text::{Interner, list_items};
 use crate::{
-    CacheCheck, CacheDecision, Datasource, FileRead, LeftOut, ManualCacheClean, NetworkConfig, NetworkDecision,
-    Position, UnknownFrequency,
+    CacheCheck, CacheDecision, Datasource, FileRead, HostnameSet, LeftOut, ManualCacheClean, NetworkConfig,
+    NetworkDecision, Position, UnknownFrequency,
 };
 
 /// The most reads, and the most writes, that are kept of one boot.
@@ -72,6 +72,12 @@ impl Session {
                 if boot.reads.len() < MAX_FILES && !boot.reads.iter().any(|read| &*read.path == path) {
                     boot.reads.push(FileRead { path: strings.get(path), size, position });
                 }
+            }
+            Fact::Hostname { fqdn, hostname } => {
+                first(
+                    &mut boot.hostname,
+                    HostnameSet { hostname: strings.get(hostname), fqdn: strings.get(fqdn), position },
+                );
             }
             Fact::Signal(name) => first(&mut boot.signal, strings.mention(name, position)),
         }

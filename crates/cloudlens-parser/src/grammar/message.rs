@@ -63,6 +63,10 @@ pub(crate) enum Fact<'a> {
     },
     Read(&'a str, u64),
     Signal(&'a str),
+    Hostname {
+        fqdn: &'a str,
+        hostname: &'a str,
+    },
 }
 
 impl<'a> Message<'a> {
@@ -244,6 +248,11 @@ fn rare(text: &str) -> Option<Message<'_>> {
             Fact::DatasourceList(text.split_once("data source in: ")?.1.split_once(']')?.0)
         }
         b'L' => Fact::Datasource(text.strip_prefix("Loaded datasource ")?.split_once(" - ")?.1),
+        b'S' if starts("Setting the hostname to ") => {
+            let (fqdn, hostname) =
+                text.strip_prefix("Setting the hostname to ")?.strip_suffix(')')?.split_once(" (")?;
+            Fact::Hostname { fqdn, hostname }
+        }
         b'S' => left_out(text.strip_prefix("Skipping modules ")?)?,
         b'U' if starts("Used fallback datasource") => Fact::Fallback,
         b'U' if starts("Unexpected error while running command") => return Some(Message::CommandFailed),

@@ -75,6 +75,8 @@ pub struct Boot {
     /// The first read of each seed file (`user-data`, `meta-data`, `vendor-data`, `network-config`, from a path or a
     /// URL) and of each file under `/etc/cloud` that ends in `.cfg`.
     pub reads: Vec<FileRead>,
+    /// The first time that it set the host name.
+    pub hostname: Option<HostnameSet>,
     /// The signal that ended a stage, such as `SIGTERM`.
     pub signal: Option<Mention>,
 }
@@ -143,5 +145,18 @@ pub struct FileRead {
     /// Its size in bytes. An optional file that is missing may be logged as empty.
     pub size: u64,
     /// The line that gives the size.
+    pub position: Position,
+}
+
+/// `Setting the hostname to web-01.example.org (web-01)`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct HostnameSet {
+    /// The name that was set.
+    pub hostname: Arc<str>,
+    /// The full name. Where neither config nor meta-data gives one, it is the name that the machine had.
+    pub fqdn: Arc<str>,
+    /// Where it was logged.
     pub position: Position,
 }

@@ -1,0 +1,195 @@
+//! The fix script, run by a real shell. That cloud-init then applies the edit is the lab's fix loop to show.
+
+use std::io::Write;
+use std::os::unix::fs::symlink;
+use std::path::Path;
+use std::process::{Command, Output, Stdio};
+use std::{fs, str};
+
+use cloudlens_core::report::{Health, Outcome};
+use cloudlens_core::{FixOptions, WhatIf};
+
+use crate::{Disk, USER_DATA, alarms, verdict};
+
+const SEMAPHORE: &str = "/var/lib/cloud/instances/web-01/sem/config_users_groups";
+
+fn pipe(script: &str, program: &str, arguments: &[&str]) -> Output {
+    let mut child = Command::new(program)
+        .args(arguments)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    child.stdin.take().unwrap().write_all(script.as_bytes()).unwrap();
+    child.wait_with_output().unwrap()
+}
+
+fn script(disk: &Disk, new_instance: bool) -> String {
+    let mut options = FixOptions::default();
+    options.new_instance = new_instance;
+    disk.analysis().fix(&options).script
+}
+
+fn apply(script: &str) {
+    for (program, arguments) in [("shellcheck", &["-"][..]), ("sh", &[]), ("sh", &[])] {
+        let output = pipe(script, program, arguments);
+        assert!(output.status.success(), "{program}: {output:?}\n{script}");
+    }
+}
+
+/// Every file and link outside the backup, with its content.
+fn contents(root: &Path) -> Vec<u8> {
+    let list = "find . -path ./var/backups -prune -o -type l -print -o -type f -exec cksum {} + | sort";
+    Command::new("sh").args(["-c", list]).current_dir(root).output().unwrap().stdout
+}
+
+fn undo(disk: &Disk) {
+    let backup = fs::read_dir(disk.path("/var/backups/cloudlens")).unwrap().next().unwrap().unwrap().path();
+    assert!(Command::new("sh").arg(backup.join("undo.sh")).status().unwrap().success());
+}
+
+fn will_run(disk: &Disk) -> Vec<String> {
+    let plan = disk.analysis().predict(&WhatIf::default());
+    plan.modules
+        .into_iter()
+        .filter(|module| module.outcome == Outcome::Ran && module.frequency != "always")
+        .map(|module| module.name)
+        .collect()
+}
+
+#[test]
+fn each_fix_rearms_only_what_is_lost_and_can_be_undone() {
+    let cases = [
+        ("second-user-added", &["users_groups"][..]),
+        ("runcmd-changed", &["runcmd", "scripts_user"]),
+        ("seed-not-reread", &["users_groups"]),
+        ("cmdline-pins-id", &["users_groups"]),
+        ("manual-cache-clean", &["users_groups"]),
+        ("disabled", &["users_groups"]),
+        ("default-user-key-added", &["ssh"]),
+        ("package-added", &["package_update_upgrade_install"]),
+        ("shell-changed", &[]),
+        ("network-edited", &[]),
+    ];
+    for (scenario, rearmed) in cases {
+        let disk = Disk::after(scenario, 2);
+        let before = contents(&disk.root);
+        apply(&script(&disk, false));
+
+        assert_eq!(will_run(&disk), rearmed, "{scenario}");
+        let analysis = disk.analysis();
+        assert!(
+            alarms(&analysis).iter().all(|rule| *rule == "instance-id-overridden"),
+            "{scenario}: {:?}",
+            alarms(&analysis)
+        );
+        assert!(analysis.predict(&WhatIf::default()).repeats.iter().all(|repeat| repeat.module != "ssh"), "{scenario}");
+        undo(&disk);
+        assert_eq!(str::from_utf8(&contents(&disk.root)), str::from_utf8(&before), "{scenario}");
+    }
+}
+
+#[test]
+fn packages_get_a_fresh_index() {
+    let disk = Disk::after("package-added", 2);
+    apply(&script(&disk, false));
+    assert!(!disk.path("/var/lib/cloud/instances/web-01/sem/update_sources").exists());
+}
+
+#[test]
+fn a_new_instance_changes_the_id_where_it_is_set() {
+    let cases = [
+        ("second-user-added", "web-01-2"),
+        ("cmdline-pins-id", "imager-1787993916805-2"),
+        ("pi-stock-then-users", "nocloud-2"),
+    ];
+    for (scenario, id) in cases {
+        let disk = Disk::after(scenario, 2);
+        apply(&script(&disk, true));
+        let plan = disk.analysis().predict(&WhatIf::default());
+        assert_eq!((plan.instance_id.as_deref(), plan.new_instance, plan.ignored.len()), (Some(id), Some(true), 0));
+    }
+}
+
+#[test]
+fn without_anything_for_a_script_to_do_it_does_nothing() {
+    for (scenario, boot, says) in [
+        ("plain-reboots", 3, "nothing to fix"),
+        ("broken-yaml", 1, "user-data:4"),
+        ("runcmd-hides-failure", 1, "join-cluster is"),
+    ] {
+        let disk = Disk::after(scenario, boot);
+        let (before, script) = (contents(&disk.root), script(&disk, false));
+        apply(&script);
+        assert!(script.replace("\n# ", " ").contains(says), "{script}");
+        assert!(contents(&disk.root) == before && !disk.path("/var/backups").exists());
+    }
+}
+
+#[test]
+fn it_stops_when_the_disk_has_changed() {
+    let disk = Disk::after("second-user-added", 2);
+    let script = script(&disk, false);
+    disk.replace(USER_DATA, "name: bo", "name: cy");
+
+    assert_eq!(pipe(&script, "sh", &[]).status.code(), Some(1));
+    assert!(disk.path(SEMAPHORE).exists());
+}
+
+#[test]
+fn it_follows_no_link_out_of_the_root() {
+    for linked in ["/var/lib/cloud/instances/web-01/sem", "/var/backups"] {
+        let disk = Disk::after("second-user-added", 2);
+        let (script, outside) = (script(&disk, false), disk.dir.path().join("outside"));
+        fs::create_dir_all(disk.path(linked)).unwrap();
+        fs::rename(disk.path(linked), &outside).unwrap();
+        symlink(&outside, disk.path(linked)).unwrap();
+        let before = contents(&outside);
+
+        assert_eq!(pipe(&script, "sh", &[]).status.code(), Some(1));
+        assert_eq!(contents(&outside), before);
+    }
+}
+
+#[test]
+fn a_link_on_the_disk_is_resolved_inside_it() {
+    let disk = Disk::after("second-user-added", 2);
+    fs::rename(disk.path("/var/lib/cloud"), disk.path("/srv/cloud")).unwrap();
+    symlink("/srv/cloud", disk.path("/var/lib/cloud")).unwrap();
+    apply(&script(&disk, false));
+    assert_eq!(will_run(&disk), ["users_groups"]);
+}
+
+#[test]
+fn an_id_and_a_root_with_shell_syntax_stay_text() {
+    let id = "it's \"$(touch pwned)\" `x`\nrm -rf y\u{1b}[31m";
+    let mut disk = Disk::after("second-user-added", 2);
+    fs::rename(disk.path("/var/lib/cloud/instances/web-01"), disk.path("/var/lib/cloud/instances").join(id)).unwrap();
+    fs::remove_file(disk.path("/var/lib/cloud/instance")).unwrap();
+    symlink(format!("/var/lib/cloud/instances/{id}"), disk.path("/var/lib/cloud/instance")).unwrap();
+    disk.write("/var/lib/cloud/data/instance-id", id);
+    disk.write("/boot/firmware/meta-data", &format!("instance-id: {}\n", serde_json::Value::from(id)));
+    let root = disk.dir.path().join("my 'card'\n$HOME");
+    fs::rename(&disk.root, &root).unwrap();
+    disk.root = root;
+
+    let script = script(&disk, false);
+    assert!(!script.contains('\u{1b}'));
+    apply(&script);
+    assert_eq!(will_run(&disk), ["users_groups"]);
+    assert!(!Path::new("pwned").exists());
+    undo(&disk);
+    assert_eq!(disk.analysis().check().health, Health::Problems);
+}
+
+#[test]
+fn check_and_explain_show_the_same_fix() {
+    let disk = Disk::after("runcmd-changed", 2);
+    let analysis = disk.analysis();
+    let fix = analysis.fix(&FixOptions::default());
+
+    assert_eq!((analysis.check().fix.as_ref(), verdict(&analysis, "runcmd").fix.as_ref()), (Some(&fix), Some(&fix)));
+    assert!(fix.steps[1].risk.as_ref().unwrap().contains("All of runcmd"));
+    assert_eq!(fix.alternatives.last().unwrap().commands, ["sudo cloud-init clean --reboot"]);
+}

@@ -1,0 +1,61 @@
+//! What-if, clones and repeats. The module-by-module plan is held against cloud-init in `recordings`.
+
+use cloudlens_core::report::Prediction;
+use cloudlens_core::{GivenFile, WhatIf};
+
+use crate::Disk;
+
+fn predict(disk: &Disk, change: impl FnOnce(&mut WhatIf)) -> Prediction {
+    let mut what_if = WhatIf::default();
+    change(&mut what_if);
+    disk.analysis().predict(&what_if)
+}
+
+#[test]
+fn an_edit_that_is_only_supposed_is_ignored_under_the_same_id() {
+    let disk = Disk::after("plain-reboots", 3);
+    let edited = || Some(GivenFile::new("new.yaml", b"#cloud-config\nusers: [bo]\n".into()));
+    let same_id = predict(&disk, |what_if| what_if.user_data = edited());
+    let new_id = predict(&disk, |what_if| (what_if.user_data, what_if.instance_id) = (edited(), Some("web-02".into())));
+
+    assert_eq!(
+        (same_id.loses_edits, &*same_id.ignored[0].label, &*same_id.ignored[0].asked.location),
+        (true, "user bo", "new.yaml:2")
+    );
+    assert_eq!((new_id.loses_edits, &*new_id.pending[0].label), (false, "user bo"));
+}
+
+#[test]
+fn a_new_id_warns_of_the_work_that_repeats() {
+    let plan = predict(&Disk::after("plain-reboots", 3), |what_if| what_if.instance_id = Some("web-02".into()));
+    let repeats: Vec<_> = plan.repeats.iter().map(|repeat| &*repeat.module).collect();
+    assert_eq!(repeats, ["users_groups", "ssh", "scripts_user"]);
+}
+
+#[test]
+fn a_cloud_that_cannot_be_seen_is_stated_as_assumed() {
+    let plan = predict(&Disk::after("runcmd-changed", 1), |_| {});
+    assert_eq!(plan.instance_id.as_deref(), Some("i-0a1b2c3d4e5f60718"));
+    assert_eq!(plan.assumptions.iter().filter(|text| text.contains("as before")).count(), 2);
+}
+
+#[test]
+fn a_clone_is_spoilt_by_a_trusted_cache_or_a_shared_id() {
+    let leftovers = |scenario, own_id: bool| {
+        let plan = predict(&Disk::after(scenario, 1), |what_if| {
+            (what_if.clone, what_if.instance_id) = (true, own_id.then(|| "copy-7".into()))
+        });
+        (plan.findings.into_iter().map(|finding| finding.title).collect::<Vec<_>>(), plan.loses_edits)
+    };
+    assert_eq!(leftovers("runcmd-changed", false), (vec![], false));
+    assert_eq!(leftovers("plain-reboots", true), (vec![], false));
+    assert_eq!(leftovers("plain-reboots", false), (vec!["every copy will have the id web-01".into()], true));
+    assert_eq!(
+        leftovers("cmdline-pins-id", true),
+        (vec!["every copy will have the id imager-1787993916805".into()], true)
+    );
+    assert_eq!(
+        leftovers("manual-cache-clean", true),
+        (vec!["every copy will trust this cache, and stay this instance".into()], true)
+    );
+}

@@ -1,0 +1,114 @@
+//! Every recording against what its scenario expects, and against what cloud-init then did.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use cloudlens_core::report::{Outcome, Severity};
+use cloudlens_core::{Analysis, GivenFile, WhatIf};
+use serde_json::Value;
+
+use crate::{RECORDINGS, alarms, analyse, unpack, verdict};
+
+fn names(value: &Value) -> BTreeSet<&str> {
+    value.as_array().into_iter().flatten().filter_map(Value::as_str).collect()
+}
+
+fn skips(analysis: &Analysis, boot: &Value, wrong: &mut Vec<String>) {
+    let (expect, observed) = (&boot["expect"], &boot["observed"]["modules"]);
+    let findings = analysis.check().findings.iter().filter(|finding| finding.rule == "skipped-intent");
+    let flagged: BTreeSet<&str> = findings.flat_map(|finding| &finding.modules).map(String::as_str).collect();
+    let mut lost = names(&expect["skipped"]);
+    lost.extend(
+        names(&expect["skipped_if_previously_ran"]).into_iter().filter(|module| observed[module] == "previously_ran"),
+    );
+    wrong.extend(lost.difference(&flagged).map(|module| format!("missed {module}")));
+    wrong.extend(flagged.difference(&(&lost | &names(&expect["either"]))).map(|module| format!("flagged {module}")));
+    if expect["skipped_any"].is_array() && flagged.is_disjoint(&names(&expect["skipped_any"])) {
+        wrong.push("missed runcmd".into());
+    }
+    for (module, intent) in expect["intent"].as_object().into_iter().flatten() {
+        let found = verdict(analysis, module).intent;
+        wrong.extend((intent != found.as_str()).then(|| format!("{module} is {found}")));
+    }
+}
+
+fn causes(analysis: &Analysis, expect: &Value, wrong: &mut Vec<String>) {
+    let (raised, wanted): (BTreeSet<&str>, _) = (alarms(analysis).into_iter().collect(), names(&expect["rules"]));
+    let allowed = &(&wanted | &names(&expect["may"])) | &BTreeSet::from(["skipped-intent"]);
+    wrong.extend(wanted.difference(&raised).map(|rule| format!("missed {rule}")));
+    wrong.extend(raised.difference(&allowed).map(|rule| format!("raised {rule}")));
+    let has_note = |rule: &&str| analysis.check().findings.iter().any(|finding| finding.rule == **rule);
+    wrong.extend(names(&expect["notes"]).iter().filter(|rule| !has_note(rule)).map(|rule| format!("missed {rule}")));
+}
+
+fn prediction(before: &Path, platform: &Value, boot: &Value, wrong: &mut Vec<String>) {
+    let mut what_if = WhatIf::default();
+    if platform == "ec2" {
+        what_if.user_data = Some(GivenFile::new("user-data", boot["seed"]["user-data"].as_str().unwrap().into()));
+        what_if.meta_data = Some(GivenFile::new("meta-data", boot["seed"]["meta-data"].as_str().unwrap().into()));
+    }
+    let (plan, observed) = (analyse(before).predict(&what_if), &boot["observed"]);
+    let happened = observed["modules"].as_object().unwrap();
+    let is_reported = |outcome| matches!(outcome, Outcome::Ran | Outcome::PreviouslyRan);
+    let foretold = plan
+        .modules
+        .iter()
+        .filter(|module| is_reported(module.outcome) && (boot["stages"] == 4 || happened.contains_key(&module.name)));
+    let foretold: BTreeMap<_, _> =
+        foretold.map(|module| (&*module.name, (module.outcome.as_str(), module.stage.as_str()))).collect();
+    let step = |name: &String| {
+        let outcome = happened[name].as_str().map(|outcome| if outcome == "failed" { "ran" } else { outcome });
+        (outcome.unwrap(), observed["stage_of"][name].as_str().unwrap())
+    };
+    let happened: BTreeMap<_, _> = happened.keys().map(|name| (&**name, step(name))).collect();
+    let identity = (plan.instance_id.as_deref(), plan.new_instance);
+    if foretold != happened || identity != (observed["instance_id"].as_str(), observed["new_instance"].as_bool()) {
+        wrong.push(format!("predicted {identity:?} {foretold:?}"));
+    }
+}
+
+fn replay(suite: impl Fn(&str) -> bool) {
+    let archives = std::fs::read_dir(RECORDINGS).unwrap().map(|entry| entry.unwrap().path());
+    let (mut boots, mut failures) = (0, Vec::new());
+    for archive in archives.filter(|path| suite(path.to_str().unwrap())) {
+        let dir = unpack(&archive);
+        let truth: Value = serde_json::from_slice(&std::fs::read(dir.path().join("truth.json")).unwrap()).unwrap();
+        for boot in truth["boots"].as_array().unwrap() {
+            let disk = |side| dir.path().join(format!("boot{}/{side}", boot["number"]));
+            let (analysis, expect, mut wrong) = (analyse(&disk("after")), &boot["expect"], Vec::new());
+            let expects = |keys: &[&str]| keys.iter().any(|key| !expect[key].is_null());
+            if expect["quiet"] == true {
+                wrong.extend(alarms(&analysis).iter().map(|rule| format!("false alarm {rule}")));
+            }
+            if expects(&["skipped", "skipped_if_previously_ran"]) {
+                skips(&analysis, boot, &mut wrong);
+            }
+            if expects(&["rules", "notes", "lost"]) {
+                causes(&analysis, expect, &mut wrong);
+            }
+            if boot["metadata_service"] == true {
+                prediction(&disk("before"), &truth["platform"], boot, &mut wrong);
+            }
+            let unfounded = analysis
+                .check()
+                .findings
+                .iter()
+                .filter(|finding| finding.severity > Severity::Note && finding.evidence.is_empty());
+            wrong.extend(unfounded.map(|finding| format!("{} cites nothing", finding.rule)));
+            failures.extend(wrong.iter().map(|what| format!("{} boot {}: {what}", archive.display(), boot["number"])));
+            boots += 1;
+        }
+    }
+    assert!(boots > 100, "only {boots} boots were replayed");
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+#[test]
+fn debian_13() {
+    replay(|name| name.ends_with(".trixie.tar.xz"));
+}
+
+#[test]
+fn other_releases() {
+    replay(|name| !name.ends_with(".trixie.tar.xz"));
+}
