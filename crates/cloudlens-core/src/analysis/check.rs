@@ -1,10 +1,12 @@
 //! Sums a machine up: its state in a word and a sentence, and what the source cannot tell.
 
+use cloudlens_config::UnresolvedKind;
 use cloudlens_input::Kind;
 
 use crate::case::Case;
 use crate::machine::Machine;
 use crate::report::{Check, Confidence, Finding, Gap, Health, Intent, MachineSummary, Severity};
+use crate::seed::Reach;
 use crate::verdict::Judged;
 use crate::words;
 
@@ -58,16 +60,15 @@ fn quiet_headline(case: &Case, items: &[&Judged], gaps: &[Gap]) -> (Health, Stri
         (Health::Unknown, "Part of this machine could not be read, so it cannot be called healthy.".to_owned())
     } else if items.iter().any(|judged| judged.item.intent.is_lost()) {
         (Health::Unknown, "Nothing is wrong, apart from the rules that are ignored.".to_owned())
+    } else if machine.supply.iter().any(|data| data.is_incomplete()) {
+        (Health::Unknown, "No problem was found, but part of the config could not be worked out.".to_owned())
     } else if !machine.has_booted() && matches!(machine.disk.input.kind, Kind::Seed | Kind::UserData) {
         (Health::Pending, "No mistake was found. Whether a machine has applied it shows only on its disk.".to_owned())
     } else if !machine.has_booted() && machine.whole_root {
         (Health::Pending, "cloud-init has not run on this disk yet, and no mistake was found.".to_owned())
     } else if pending > 0 {
         (Health::Pending, format!("Nothing is lost. The next boot will apply {}.", words::count(pending, "request")))
-    } else if !machine.knows_config()
-        || machine.disk.input.unmounted_boot.is_some()
-        || machine.supply.iter().any(|data| data.is_incomplete())
-    {
+    } else if !machine.knows_all_config() || machine.disk.input.unmounted_boot.is_some() {
         (
             Health::Unknown,
             "No problem was found, but this source cannot show whether everything was applied.".to_owned(),
@@ -122,8 +123,13 @@ pub(super) fn gaps(machine: &Machine) -> Vec<Gap> {
                 .to_owned(),
         );
     } else if machine.has_booted() && could_read {
+        let seed_left_out = machine.whole_root
+            && machine.disk.input.unmounted_boot.is_none()
+            && matches!(&machine.seed.reach, Reach::Elsewhere(place) if place.contains("file:///") || place.contains(" /"));
         let lacking = [
-            (machine.history.boots().is_empty(), "cloud-init.log"),
+            (machine.history.files.is_empty(), "cloud-init.log"),
+            (!machine.history.files.is_empty() && machine.history.boots().is_empty(), "any boot in its log"),
+            (seed_left_out, "the seed, so the machine's last copy of it was used"),
             (!machine.knows_config(), "the user-data"),
             (!machine.shows_semaphores(), "the semaphores"),
             (!machine.whole_root, "the files that modules write"),
@@ -137,10 +143,11 @@ pub(super) fn gaps(machine: &Machine) -> Vec<Gap> {
             );
         }
     }
-    let unresolved = machine.supply.iter().filter(|data| data.is_incomplete()).flat_map(|data| &data.parsed.unresolved);
-    unseen.extend(unresolved.map(|unresolved| {
-        format!("{}: {}", machine.disk.cite_origin(&unresolved.origin, "").location, unresolved.cause)
-    }));
     gaps.extend(unseen.into_iter().map(|text| Gap { text, unreadable: false }));
+    let unresolved = machine.supply.iter().filter(|data| data.is_incomplete()).flat_map(|data| &data.parsed.unresolved);
+    gaps.extend(unresolved.map(|unresolved| Gap {
+        text: format!("{}: {}", machine.disk.cite_origin(&unresolved.origin, "").location, unresolved.cause),
+        unreadable: unresolved.kind == UnresolvedKind::Limit,
+    }));
     gaps
 }

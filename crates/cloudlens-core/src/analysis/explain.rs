@@ -96,7 +96,7 @@ fn unasked(case: &Case, module: &str, step: Option<&Step>) -> (Intent, Confidenc
     let (machine, known) = (&case.machine, catalogue::module(module));
     let outcome = step.map(|step| step.outcome);
     let takes_requests = known.is_some_and(|known| !known.keys.is_empty()) || catalogue::runs_scripts(module);
-    let is_incomplete = !machine.knows_config() || machine.supply.iter().any(|data| data.is_incomplete());
+    let is_incomplete = !machine.knows_all_config();
     let (intent, headline, explanation) = match outcome {
         _ if module == super::file_story::NETWORK => (
             Intent::Unknown,

@@ -85,7 +85,13 @@ impl Machine {
 
     /// Whether the source shows what the user-data is, even if that is nothing.
     pub(crate) fn knows_config(&self) -> bool {
-        self.supply.user.is_some() || (!matches!(self.seed.reach, Reach::Elsewhere(_)) && !self.disk.was_denied())
+        let unreadable = self.disk.was_denied() || self.disk.failed_on(|path| path.ends_with("/user-data"));
+        self.supply.user.is_some() || !(matches!(self.seed.reach, Reach::Elsewhere(_)) || unreadable)
+    }
+
+    /// Whether no part of it is beyond reach either, as an `#include` that no boot has fetched is.
+    pub(crate) fn knows_all_config(&self) -> bool {
+        self.knows_config() && !self.supply.iter().any(Data::is_incomplete)
     }
 
     /// What the cache would serve in place of the seed.

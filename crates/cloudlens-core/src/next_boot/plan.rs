@@ -156,7 +156,9 @@ fn left_out(machine: &Machine, config: &Node, name: &str, known: Option<&Module>
         [] if was_left_out(LeftOutReason::NotConfigured) => module.keys,
         keys => keys,
     };
-    if !keys.is_empty() && keys.iter().all(|key| config.get(key).is_none()) {
+    // With the user-data out of sight, a module that was reached is taken to be configured still.
+    let was_configured = was_reached && !machine.knows_config();
+    if !keys.is_empty() && !was_configured && keys.iter().all(|key| config.get(key).is_none()) {
         return Some(Outcome::NotConfigured);
     }
     let distro =

@@ -66,9 +66,11 @@ fn finding(case: &Case, items: &[&Judged], severity: Severity) -> Finding {
     let finding =
         RULE.finding(severity, title).about(items.iter().copied()).in_boot(case.machine.history.last_number());
     let finding = finding.citing(history).citing(skips).citing(found);
+    // With no run to point at, the files that are absent would be the only evidence.
+    let is_thin = finding.evidence.iter().filter(|evidence| case.machine.disk.is_file(&evidence.path)).count() < 2;
     let asked = items
-        .iter()
-        .take(usize::from(finding.evidence.len() < 2))
+        .first()
+        .filter(|_| is_thin)
         .map(|judged| judged.item.asked.saying(format!("{} is asked for", judged.item.label)));
     finding.citing(asked)
 }

@@ -127,7 +127,13 @@ impl Search<'_> {
             Feature::SeedfromAddsSlash.is_in(facts.release()) && !url.ends_with('/') && !url.contains("%s");
         let prefix = local.map(|path| format!("{path}{}", if adds_slash { "/" } else { "" }));
         let unmounted = facts.disk.input.unmounted_boot.as_ref().zip(prefix.as_ref());
-        let visible = facts.whole_root && !unmounted.is_some_and(|(mount, prefix)| prefix.starts_with(mount));
+        // A partial copy leaves out the seed's whole directory, which the latest boot still had.
+        let left_out = prefix.as_ref().is_some_and(|prefix| {
+            let top = format!("/{}", prefix.split('/').nth(1).unwrap_or_default());
+            !facts.has_programs() && !facts.disk.exists(&top) && facts.last_datasource().as_deref() == Some("NoCloud")
+        });
+        let visible =
+            facts.whole_root && !left_out && !unmounted.is_some_and(|(mount, prefix)| prefix.starts_with(mount));
         // A seed that the user passed stands in for one that is out of sight.
         let stand_in = || (prefix.is_none() || !visible).then(|| self.files(&format!("{CIDATA}/")))?;
         match (prefix.as_ref().and_then(|prefix| self.files(prefix)).or_else(stand_in), prefix) {

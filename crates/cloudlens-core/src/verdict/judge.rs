@@ -104,7 +104,15 @@ impl Judge<'_> {
             (OnDisk::Differs(..), _, _) if ask.remedy == Remedy::AnyBoot => Finding::NotDone(Confidence::Proven),
             (_, _, Some(last)) => {
                 let change = change();
-                return (weigh(ask, last, &change), Some(change));
+                let may_be_outranked =
+                    matches!(machine.layer_of(&ask.origin), Layer::System(_)) && !machine.knows_all_config();
+                let finding = match weigh(ask, last, &change) {
+                    Finding::NotDone(_) if may_be_outranked => {
+                        Finding::Unclear("user-data that is not in this source may replace it".to_owned())
+                    }
+                    finding => finding,
+                };
+                return (finding, Some(change));
             }
             _ if self
                 .next
@@ -189,10 +197,10 @@ impl Judge<'_> {
                 (cause, confidence, cause.reason(self.next, &when))
             }
         };
-        let level = change.as_ref().map(|change| change.level);
         // What the distribution's own files ask for matters only when someone's edit to them was lost.
-        let edit_was_lost =
-            cause.intent() == Intent::Skipped && confidence == Confidence::Proven && level >= Some(Level::Possible);
+        let was_edited =
+            change.iter().flat_map(|change| &change.evidence).any(|evidence| *evidence.path == *ask.origin.path);
+        let edit_was_lost = cause.intent() == Intent::Skipped && confidence == Confidence::Proven && was_edited;
         if self.machine.system.is_stock(&ask.origin) && !edit_was_lost {
             return None;
         }

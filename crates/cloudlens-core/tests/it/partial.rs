@@ -82,3 +82,16 @@ fn text_that_is_no_log_is_an_error() {
     let input = Input::from_reader("notes.txt", &b"buy milk\n"[..], &Default::default()).unwrap();
     assert_eq!(Analysis::new(input, &Options::default()).err(), Some(Error::NotALog("notes.txt".into())));
 }
+
+#[test]
+fn a_lone_log_predicts_from_what_its_boots_did() {
+    let disk = Disk::after("plain-reboots", 3);
+    let outcomes = |path| {
+        analyse(&disk.path(path))
+            .predict(&Default::default())
+            .modules
+            .into_iter()
+            .map(|module| (module.name, module.outcome))
+    };
+    assert_eq!(outcomes("/var/log/cloud-init.log").collect::<std::collections::BTreeSet<_>>(), outcomes("/").collect());
+}
