@@ -1,7 +1,7 @@
 //! What is wrong with the text of the config, whatever the machine has done with it.
 
 use cloudlens_config::{
-    KeyProblem, Node, Origin, Overwrite, OverwriteKind, Problem, ProblemKind, Unrecognised, lint_keys_for,
+    KeyProblem, Node, Origin, Overwrite, OverwriteKind, Problem, ProblemKind, Unrecognised, lint_keys_for, yaml,
 };
 
 use crate::machine::{Channel, Layer, Machine};
@@ -61,6 +61,7 @@ pub(crate) fn find(machine: &Machine) -> Vec<Mistake> {
             .filter_map(of_key);
         mistakes.extend(slips.filter(|mistake| mistake.request.is_some()));
     }
+    mistakes.extend(broken_seed_files(machine));
     mistakes.extend(WORK_LISTS.iter().flat_map(|key| replaced_between_layers(machine, key)));
     mistakes
 }
@@ -102,6 +103,18 @@ fn of_problem(problem: &Problem, file: &str) -> Option<Mistake> {
     let column = if problem.origin.column > 0 { format!("column {}: ", problem.origin.column) } else { String::new() };
     let detail = format!("{column}{}", problem.cause);
     Some(Mistake { severity, ..Mistake::new(kind, &problem.origin, title, detail, words::sentence(&problem.remedy)) })
+}
+
+/// Broken meta-data counts as empty, so its id is lost with it.
+fn broken_seed_files(machine: &Machine) -> impl Iterator<Item = Mistake> {
+    let seed = &machine.seed;
+    let meta_data =
+        seed.meta_data.iter().filter_map(|source| source.file.as_ref()).filter(|file| !file.path.ends_with(".json"));
+    meta_data.chain(&seed.network_config).filter_map(|file| {
+        let error = yaml::parse(&file.bytes, &file.path).err().filter(|error| !error.beyond_limits)?;
+        let title = format!("cloud-init cannot parse this {}, and drops it", words::file_name(&file.path));
+        Some(Mistake::new(Kind::Invalid, &error.origin, title, error.cause.to_owned(), words::sentence(error.remedy)))
+    })
 }
 
 fn of_duplicate(problem: &Problem) -> Option<Mistake> {

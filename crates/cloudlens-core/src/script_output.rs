@@ -93,15 +93,13 @@ impl<'a> ScriptOutput<'a> {
 
     /// The shell's complaints about the script `name`, and those of the programs that `script` calls.
     pub(crate) fn errors_of(&self, name: &str, script: &str) -> Vec<Evidence> {
-        // A command followed by `||` has its failure handled.
+        let script = script.replace("\\\n", " ");
         let unguarded = |program: &str| {
             let calls = |line: &&str| {
                 line.split([' ', '\'', ';', '|', '&', '\t'])
                     .any(|word| word == program || words::file_name(word) == program)
             };
-            script.lines().filter(calls).any(|line| {
-                !line.contains("||") && !line.trim_start().starts_with(['#']) && !line.trim_start().starts_with("if ")
-            })
+            script.lines().filter(calls).any(|line| !expects_failure(line))
         };
         let is_error = |line: &&OutputLine| {
             let Some((speaker, rest)) = line.text.split_once(": ") else { return false };
@@ -138,6 +136,13 @@ impl<'a> ScriptOutput<'a> {
             None => (!has_failed).then(|| "Mend the command that printed the error.".to_owned()),
         })
     }
+}
+
+/// Whether a line of a script tests its command's result, or tries again.
+fn expects_failure(line: &str) -> bool {
+    let is_test =
+        |word: &str| matches!(word, "if" | "elif" | "until" | "while" | "!" | "||") || word.starts_with("--retry");
+    line.trim_start().starts_with('#') || line.contains("break") || line.split([' ', ';', '\'']).any(is_test)
 }
 
 /// `foo` in `script: 2: foo: not found` or `script: line 2: foo: command not found`.

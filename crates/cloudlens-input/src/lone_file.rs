@@ -27,7 +27,7 @@ pub(crate) fn seed_name(path: &str, file: &Tree) -> Option<&'static str> {
     let name = path.rsplit('/').next().unwrap_or(path).to_ascii_lowercase().replace('_', "-");
     let name = name.trim_end_matches(".gz");
     let is_named = |seed_file: &str| name.starts_with(seed_file) || name.starts_with(&seed_file.replace('-', ""));
-    if name.ends_with(".log") {
+    if name.ends_with(".log") || holds_log_records(file) {
         return has_header(file).then_some("user-data");
     }
     SEED_FILES.into_iter().find(|seed_file| is_named(seed_file)).or_else(|| {
@@ -42,6 +42,12 @@ pub(crate) fn seed_name(path: &str, file: &Tree) -> Option<&'static str> {
 /// A `.cfg` file needs no header under /etc/cloud, so one without is taken to come from there.
 pub(crate) fn is_drop_in(path: &str, file: &Tree) -> bool {
     path.ends_with(".cfg") && !path.contains("user-data") && !has_header(file)
+}
+
+fn holds_log_records(file: &Tree) -> bool {
+    let head = head(file);
+    let text = String::from_utf8_lossy(&head);
+    ["[DEBUG]: ", "Cloud-init v. ", "-- Boot Record ", "finish: "].iter().any(|mark| text.contains(mark))
 }
 
 fn is_network_config(file: &Tree) -> bool {

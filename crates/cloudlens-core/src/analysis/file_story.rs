@@ -82,7 +82,7 @@ fn by_module(case: &Case, module: &str, path: &str, last_write: Option<Evidence>
         |(key, _)| format!("Change or remove `{key}` in the config."),
     );
     let how_to_stop = match module {
-        _ if switched_off => "Nothing needs stopping: something other than cloud-init changes it.".to_owned(),
+        _ if switched_off || case.next.module(module).is_none() => "Nothing needs stopping: something other than cloud-init changes it.".to_owned(),
         "update_etc_hosts" => "Edit the template in /etc/cloud/templates instead, or set `manage_etc_hosts: localhost` where it is set now.".to_owned(),
         "set_hostname" | "update_hostname" => "Set `preserve_hostname: true`.".to_owned(),
         "set_passwords" if path.starts_with("/etc/ssh") => "Change or remove `ssh_pwauth`. sshd keeps the first value that it reads, so a drop-in named 10-local.conf also wins over this file.".to_owned(),
@@ -110,7 +110,7 @@ fn by_network(case: &Case, path: &str) -> FileStory {
     FileStory {
         path: path.to_owned(),
         written: format!(
-            "No module does: cloud-init renders it from the network config, for each new instance. The next boot {next}."
+            "No module does: cloud-init renders it from the network config, for each new instance and on some clouds on every boot. The next boot {next}."
         ),
         how_to_stop: "Put `network: {config: disabled}` in /etc/cloud/cloud.cfg.d/99-disable-network-config.cfg."
             .to_owned(),

@@ -68,7 +68,8 @@ impl Analysis {
     pub fn check(&self) -> &Check {
         self.check.get_or_init(|| {
             let findings = self.findings(&self.case);
-            let fix = check::needs_fix(&findings).then(|| fix::fix(&self.case, &findings, false, &self.redactor));
+            let fix = check::needs_fix(&findings)
+                .then(|| fix::fix(&self.case, &findings, self.request(false), &self.redactor));
             Check { fix: fix.filter(|fix| !fix.steps.is_empty()), ..self.publish(check::build(&self.case, findings)) }
         })
     }
@@ -80,7 +81,7 @@ impl Analysis {
 
     /// Whether a log is there that could not be read to its end.
     pub fn log_unreadable(&self) -> bool {
-        self.case.machine.disk.failed_on(|path| path == "/var/log" || path.contains("/cloud-init.log"))
+        self.case.machine.disk.lost_log()
     }
 
     /// What was wrong with the text of the log.
@@ -170,7 +171,7 @@ impl Analysis {
 
     /// How to get what was lost applied.
     pub fn fix(&self, options: &FixOptions) -> Fix {
-        fix::fix(&self.case, &self.findings(&self.case), options.new_instance, &self.redactor)
+        fix::fix(&self.case, &self.findings(&self.case), self.request(options.new_instance), &self.redactor)
     }
 
     /// The log and its rotated copies, oldest first, as evidence names them.
@@ -185,6 +186,10 @@ impl Analysis {
 
     fn findings(&self, case: &Case) -> Vec<Finding> {
         rules::findings(case).into_iter().filter(|finding| !self.options.ignore.contains(&finding.rule)).collect()
+    }
+
+    fn request(&self, new_instance: bool) -> fix::Request<'_> {
+        fix::Request { new_instance, ignore: &self.options.ignore }
     }
 
     fn losses(&self) -> &Losses {

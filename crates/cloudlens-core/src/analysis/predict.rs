@@ -122,7 +122,11 @@ fn repeats(case: &Case) -> Vec<Repeat> {
             || (known.name == "scripts_user"
                 && machine.history.runs("runcmd").any(|run| !run.writes().is_empty())
                 && config.get("runcmd").is_some());
-        let risk = crate::fix::rerun_risk(case, known.name);
+        let mut risk = crate::fix::rerun_risk(case, known.name);
+        if known.name == "users_groups" && !crate::effects::passwords_that_a_rerun_locks(machine, &case.next).is_empty()
+        {
+            risk = known.rerun.to_owned();
+        }
         (done_before && machine.has_booted() && !risk.is_empty()).then(|| Repeat { module: planned.name.clone(), risk })
     };
     case.next.modules.iter().filter_map(repeat).collect()

@@ -88,7 +88,7 @@ impl Walk<'_> {
         let is_harmless = !self.redacts || node.is_null() || node.as_bool().is_some();
         match (secrecy, node.as_str().and_then(|text| text.trim().split_once(char::is_whitespace))) {
             _ if is_harmless => node.to_json(),
-            (Secrecy::Hidden, _) => REDACTED.into(),
+            (Secrecy::Hidden | Secrecy::Content, _) => REDACTED.into(),
             (Secrecy::Commands, Some((program, _))) if !program.contains('=') => format!("{program} {REDACTED}").into(),
             (Secrecy::Commands, _) if node.as_str().is_some_and(|text| text.contains('=')) => REDACTED.into(),
             _ => node.to_json(),

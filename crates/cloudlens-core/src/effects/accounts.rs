@@ -129,7 +129,13 @@ pub(super) fn has_key(scene: &Scene<'_>, user: &str, key: &str) -> OnDisk {
 /// The log gives only the size of `authorized_keys`, which must at least have had room for all the keys.
 pub(super) fn wrote_keys(scene: &Scene<'_>, user: &str, keys: &[&str]) -> Option<InLog> {
     let (run, files) = (scene.run()?, key_files(scene, user));
-    let needed: usize = crate::words::unique(keys.iter().map(|key| key.trim())).iter().map(|key| key.len() + 1).sum();
+    let needed: usize = keys
+        .iter()
+        .map(|key| key.trim())
+        .collect::<std::collections::HashSet<_>>()
+        .iter()
+        .map(|key| key.len() + 1)
+        .sum();
     match run.writes().iter().rfind(|write| files.iter().any(|file| **file == *write.path)) {
         Some(write) if write.size == needed as u64 => {
             Some(InLog::Perhaps(scene.logged(run, write.position, "wrote the keys")))

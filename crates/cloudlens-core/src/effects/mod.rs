@@ -19,6 +19,7 @@ mod write_files;
 
 pub(crate) use ask::{Ask, InLog, OnDisk, Remedy};
 pub(crate) use scene::Scene;
+pub(crate) use users_groups::passwords_that_a_rerun_locks;
 
 /// Everything that the scene's config asks of a module.
 pub(crate) fn asks(module: &str, scene: &Scene<'_>) -> Vec<Ask> {

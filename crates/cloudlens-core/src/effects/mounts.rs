@@ -16,6 +16,10 @@ fn mount(scene: &Scene<'_>, entry: &Node) -> Option<Ask> {
     let fields: Vec<Option<&str>> = entry.as_list()?.iter().take(4).map(Node::as_str).collect();
     let field = |index: usize| fields.get(index).copied().flatten();
     let (device, point) = (field(0)?, field(1)?);
+    // The module passes over a device that this machine does not have, and would again.
+    if scene.message(|text| text.contains("nonexistent") && text.contains(device)).is_some() {
+        return None;
+    }
     // cloud-init rewrites a short device name such as `ephemeral0`, so only a literal one can be compared.
     let literal_device = device.contains(['/', '=', ':']) || field(2) == Some(device);
     let matches = |line: &[&str]| {

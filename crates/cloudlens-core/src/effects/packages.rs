@@ -38,7 +38,10 @@ fn package(scene: &Scene<'_>, node: &Node, is_snap: bool) -> Option<Ask> {
     let written = node.as_list().map_or(Some(node), <[Node]>::first)?.text()?;
     let name = written.split(['=', ':', '/']).next()?.trim();
     let is_pattern = name.contains(['*', '^', '@', '?', ' ']) || name.is_empty() || name.ends_with('-');
-    let ask = scene.ask(format!("package {written}"), node).lost(format!("The package {written} was not installed"));
+    let pin =
+        node.as_list().and_then(|pair| pair.get(1)?.text()).or_else(|| Some(written.split_once('=')?.1.to_owned()));
+    let shown = pin.as_ref().map_or_else(|| written.clone(), |pin| format!("{name} {pin}"));
+    let ask = scene.ask(format!("package {shown}"), node).lost(format!("The package {shown} was not installed"));
     let ask = ask.on_disk(|| {
         let snap = format!("/snap/{name}");
         if !is_pattern && machine.disk.is_dir(&snap) {
@@ -47,18 +50,27 @@ fn package(scene: &Scene<'_>, node: &Node, is_snap: bool) -> Option<Ask> {
         match machine.packages.database(&machine.disk).filter(|_| !is_pattern && !is_snap) {
             Some(database) => {
                 let installed = machine.packages.version(&machine.disk, name);
-                scene.conclude(database, installed.map(|_| None).ok_or(format!("{name} is not installed")))
+                scene.conclude(
+                    database,
+                    match (installed, &pin) {
+                        (Some(found), Some(pin)) if !found.starts_with(pin.trim_end_matches('*')) => {
+                            Err(format!("{name} is at {found}"))
+                        }
+                        (Some(_), _) => Ok(None),
+                        (None, _) => Err(format!("{name} is not installed")),
+                    },
+                )
             }
             None => OnDisk::NoTrace,
         }
     });
     Some(ask.exact().in_log(|| {
         let run = scene.run()?;
-        let names_it = |text: &str| {
-            ["'", "=", "-"]
-                .iter()
-                .any(|end| text.contains(&format!("'{written}{end}")) && (*end != "-" || node.as_list().is_some()))
+        let spellings = match &pin {
+            Some(pin) => vec![format!("'{name}={pin}'"), format!("'{name}-{pin}'"), format!("'{name}', '{pin}'")],
+            None => vec![format!("'{written}'")],
         };
+        let names_it = |text: &str| spellings.iter().any(|spelling| text.contains(spelling));
         match run.commands().iter().find(|command| names_it(&command.text)) {
             Some(command) => Some(InLog::Did(scene.logged(run, command.position, "installed it"))),
             None if run.commands().iter().all(|command| command.text.ends_with(']')) => {

@@ -5,7 +5,8 @@ use cloudlens_config::Node;
 use super::accounts::{self, User, record};
 use super::scene::{one_or_many, strings};
 use super::{Ask, InLog, OnDisk, Remedy, Scene};
-use crate::machine::Run;
+use crate::machine::{Machine, Run};
+use crate::next_boot::NextBoot;
 use crate::words;
 
 const PASSWD: &str = "/etc/passwd";
@@ -29,12 +30,30 @@ pub(super) fn asks(scene: &Scene<'_>) -> Vec<Ask> {
             .chain(account.sudo())
             .chain(account.keys())
             .chain(account.primary_group())
+            .chain(account.expiry())
             .chain(account.password())
             .chain(account.lock());
         // The distribution's defaults for its own user are no request of anyone's.
         asks.extend(details.filter(|ask| !scene.machine.system.is_stock(&ask.origin)));
     }
     asks
+}
+
+/// The module locks every listed user's password unless told not to, also one that `set_passwords` or a person set.
+pub(crate) fn passwords_that_a_rerun_locks(machine: &Machine, next: &NextBoot) -> Vec<String> {
+    let scene = Scene { machine, next, config: &next.config, instance: None, last: None, probing: false };
+    let by_accident = |user: &User| match user.setting("lock_passwd") {
+        Some(lock) => lock.truthy() && (machine.system.is_stock(&lock.origin) || !sets_no_password(&scene, user)),
+        None => true,
+    };
+    let is_open =
+        |user: &User| accounts::field(&scene, "/etc/shadow", &user.name, 1).is_some_and(|hash| hash.starts_with('$'));
+    accounts::users(&scene).into_iter().filter(by_accident).filter(is_open).map(|user| user.name).collect()
+}
+
+fn sets_no_password(scene: &Scene<'_>, user: &User) -> bool {
+    let label = format!("password of {}", user.name);
+    super::set_passwords::asks(scene).iter().all(|ask| ask.label != label)
 }
 
 struct Account<'a> {
@@ -119,6 +138,19 @@ impl Account<'_> {
                 .in_log(|| self.created_with(names_group))
         };
         accounts::names_in(node).into_iter().map(membership).collect()
+    }
+
+    /// Settings that show only in the logged `useradd`.
+    fn expiry(&self) -> Vec<Ask> {
+        let name = self.user.name.as_str();
+        let ask = |key: &str| {
+            let node = self.user.setting(key)?;
+            let (flag, value) = (format!("--{key}"), node.as_str()?);
+            let ask =
+                self.detail(key, key, node).remedy(Remedy::command(&["usermod", &flag, value, "--", name])).minor();
+            Some(ask.in_log(|| self.created_with(|command| command.contains(&format!("'{flag}', '{value}'")))))
+        };
+        ["expiredate", "inactive"].into_iter().filter_map(ask).collect()
     }
 
     fn primary_group(&self) -> Option<Ask> {

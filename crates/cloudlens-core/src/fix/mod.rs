@@ -1,15 +1,15 @@
 //! The least destructive fix: what a script can do, what only the user can, and the alternatives.
 
 mod action;
+mod commands;
 mod new_id;
 mod planner;
 mod risk;
 mod script;
 mod shell;
 
-use cloudlens_input::Kind;
-
-use action::{Action, Step};
+use action::Step;
+use commands::{alternatives, present};
 use planner::Planner;
 pub(crate) use risk::of_rerun as rerun_risk;
 
@@ -24,31 +24,74 @@ use crate::{rules, words};
 /// Starts the names of the files that a fix leaves for one boot. It sorts after the usual numbers.
 pub(crate) const OWN_PREFIX: &str = "zz-cloudlens-";
 
+/// What the user asked of a fix.
+#[derive(Clone, Copy)]
+pub(crate) struct Request<'a> {
+    pub new_instance: bool,
+    /// Rules whose problems are to be left alone.
+    pub ignore: &'a [String],
+}
+
+impl Request<'_> {
+    fn mends(&self, rule: &str) -> bool {
+        self.ignore.iter().all(|ignored| ignored != rule)
+    }
+}
+
 /// `findings` are those of the machine as it is.
-pub(crate) fn fix(case: &Case, findings: &[Finding], new_instance: bool, redactor: &Redactor) -> Fix {
+pub(crate) fn fix(case: &Case, findings: &[Finding], request: Request<'_>, redactor: &Redactor) -> Fix {
     let machine = &case.machine;
-    let planner = Planner::plan(case, new_instance);
+    if machine.disk.has_failed() {
+        return withheld();
+    }
+    let planner = Planner::plan(case, request);
     let mut steps = planner.steps.clone();
     steps.extend(for_the_user(planner.now(), findings));
+    steps.extend(planner.doubtful.iter().map(|module| {
+        let why = format!(
+            "Only if you changed what {module} does: remove its semaphore, `{}/instance/sem/config_{module}`.",
+            machine.state.dir
+        );
+        Step::manual(why).risking(crate::catalogue::module(module).map_or("", |known| known.rerun))
+    }));
     for step in &mut steps {
         step.why.redact(redactor);
         step.risk.redact(redactor);
     }
     let automatic = steps.iter().any(|step| !step.actions.is_empty());
-    let summary = match (automatic, steps.iter().any(|step| step.actions.is_empty())) {
-        (false, false) => "There is nothing to fix.",
-        (false, true) => "This needs a change that only you can make.",
-        (true, _) if new_instance => "Run this, then boot. Every module runs again.",
-        (true, false) => "Run this, then boot. It keeps the SSH host keys.",
-        (true, true) => "Run this, do the rest by hand, then boot. It keeps the SSH host keys.",
+    let keys = if planner.replaces_host_keys() {
+        "That boot replaces the SSH host keys."
+    } else {
+        "It keeps the SSH host keys."
     };
-    let mut alternatives = if automatic && !new_instance { alternatives(case, &planner) } else { Vec::new() };
+    let summary = match (automatic, steps.iter().any(|step| step.actions.is_empty())) {
+        (false, false) if machine.disk.gaps().iter().any(|gap| gap.unreadable) => return withheld(),
+        (false, false) => "There is nothing to fix.".to_owned(),
+        (false, true) => "This needs a change that only you can make.".to_owned(),
+        (true, _) if request.new_instance => "Run this, then boot. Every module runs again.".to_owned(),
+        (true, false) => format!("Run this, then boot. {keys}"),
+        (true, true) => format!("Run this, do the rest by hand, then boot. {keys}"),
+    };
+    let mut alternatives =
+        if automatic && !request.new_instance { alternatives(case, &planner, request) } else { Vec::new() };
     alternatives.redact(redactor);
     Fix {
-        summary: summary.to_owned(),
-        steps: present(machine, &steps, new_instance),
+        steps: present(machine, &steps, request),
         alternatives,
-        script: script::write(machine, summary, &steps),
+        script: script::write(machine, &summary, &steps),
+        summary,
+    }
+}
+
+/// A fix that is planned on half of the facts could do harm.
+fn withheld() -> Fix {
+    let summary = "Part of the source could not be read, so no fix is offered.";
+    let why = "Make all of it readable, and run cloudlens again.".to_owned();
+    Fix {
+        summary: summary.to_owned(),
+        steps: vec![FixStep { why, commands: Vec::new(), risk: None, manual: true }],
+        alternatives: Vec::new(),
+        script: format!("#!/bin/sh\necho 'cloudlens fix: {summary}' >&2\nexit 2\n"),
     }
 }
 
@@ -117,107 +160,4 @@ fn without_config(case: &Case, module: &str, intent: Intent) -> String {
             "Run cloudlens on the machine or its disk to see which module lost the edit. Removing `{dir}/instance/sem/config_MODULE` re-arms one."
         ),
     }
-}
-
-/// Steps that only move files away can be typed. Any other fix is safe only as a whole, through the script.
-fn present(machine: &Machine, steps: &[Step], new_instance: bool) -> Vec<FixStep> {
-    let input = &machine.disk.input;
-    let typed = |action: &Action| match action {
-        Action::PutAside(path) => {
-            let on_host =
-                input.host_path(path).filter(|_| input.kind != Kind::Bundle).map(|_| input.display_path(path));
-            let shown = on_host.map(|shown| if shown.starts_with('-') { format!("./{shown}") } else { shown });
-            Some(format!("sudo rm {}", shell::quote(shown.as_ref().unwrap_or(path))))
-        }
-        _ => None,
-    };
-    let can_type = steps.iter().flat_map(|step| &step.actions).all(|action| typed(action).is_some());
-    let last_automatic = steps.iter().rposition(|step| !step.actions.is_empty());
-    let is_elsewhere = input.host_roots().is_empty() || input.kind == Kind::Bundle;
-    let present = |(index, step): (usize, &Step)| FixStep {
-        why: if is_elsewhere && can_type && !step.actions.is_empty() {
-            format!("On the machine: {}", step.why)
-        } else {
-            step.why.clone()
-        },
-        commands: match can_type {
-            true => step.actions.iter().filter_map(typed).collect(),
-            false => (Some(index) == last_automatic).then(|| piped(machine, new_instance)).into_iter().collect(),
-        },
-        risk: step.risk.clone(),
-        manual: step.actions.is_empty(),
-    };
-    steps.iter().enumerate().map(present).collect()
-}
-
-fn piped(machine: &Machine, new_instance: bool) -> String {
-    let input = &machine.disk.input;
-    let flag = if new_instance { " --new-instance" } else { "" };
-    let root = if input.host_roots().is_empty() || input.kind == Kind::Bundle { " -s MOUNT_POINT" } else { "" };
-    let seed = input
-        .host_roots()
-        .into_iter()
-        .find(|(at, host)| at != "/" && input.kind != Kind::State && !host.starts_with(&input.name));
-    let seed = seed.map(|(_, host)| format!(" --seed {}", shell::quote(&host.to_string_lossy()))).unwrap_or_default();
-    format!("sudo cloudlens fix{flag} {}{seed} | sudo sh{root}", shell::quote(&input.name))
-}
-
-fn alternatives(case: &Case, planner: &Planner<'_>) -> Vec<FixStep> {
-    let machine = &case.machine;
-    let step = |why: &str, commands: Vec<String>, risk: Option<&str>| FixStep {
-        why: why.to_owned(),
-        commands,
-        risk: risk.map(str::to_owned),
-        manual: true,
-    };
-    let mut alternatives = Vec::new();
-    let now = without_reboot(case, planner);
-    if !now.is_empty() {
-        alternatives.push(step("Apply it now, without a reboot.", now, None));
-    }
-    for module in &planner.doubtful {
-        let why = format!("If you also changed what {module} does, run it again on the machine.");
-        alternatives.push(step(&why, vec![single(module)], Some(&risk::of_rerun(case, module))));
-    }
-    if !new_id::step(machine).actions.is_empty() {
-        alternatives.push(step("Make the machine a new instance.", vec![piped(machine, true)], Some(new_id::RISK)));
-    }
-    let risk = "As for a new instance, and it also deletes everything in /var/lib/cloud/scripts.";
-    alternatives.push(step(
-        "Last resort, on the machine itself.",
-        vec!["sudo cloud-init clean --reboot".to_owned()],
-        Some(risk),
-    ));
-    alternatives
-}
-
-fn single(module: &str) -> String {
-    format!("sudo cloud-init single --name {} --frequency always", shell::quote(module))
-}
-
-/// `single` sees only what a boot has already read, and would replace the host keys.
-fn without_reboot(case: &Case, planner: &Planner<'_>) -> Vec<String> {
-    let machine = &case.machine;
-    let has_been_read = || {
-        let stored = machine.state.current().map(|instance| machine.stored_supply(instance));
-        stored.is_some_and(|stored| {
-            machine
-                .supply
-                .iter()
-                .all(|data| stored.get(data.channel).is_some_and(|had| had.file.bytes == data.file.bytes))
-        })
-    };
-    if machine.disk.input.kind != Kind::LiveHost
-        || planner.rearmed.iter().any(|module| module == "ssh")
-        || !has_been_read()
-    {
-        return Vec::new();
-    }
-    let direct = case.judgement.with_cause(Cause::NotRedone).flat_map(|judged| match &judged.remedy {
-        Remedy::Commands(commands) => {
-            commands.iter().map(|command| format!("sudo {}", shell::command(command))).collect()
-        }
-        _ => Vec::new(),
-    });
-    planner.rearmed.iter().map(|module| single(module)).chain(direct).collect()
 }

@@ -4,9 +4,9 @@ use cloudlens_config::Node;
 
 use super::action::{Action, Step};
 use super::script::real_path;
-use super::{OWN_PREFIX, new_id, risk, shell};
+use super::{OWN_PREFIX, Request, new_id, risk, shell};
 use crate::case::Case;
-use crate::effects::Remedy;
+use crate::effects::{self, Remedy};
 use crate::machine::DROP_INS;
 use crate::next_boot::{DISABLED_MARKER, StopKind};
 use crate::report::{Confidence, Severity};
@@ -26,20 +26,31 @@ pub(super) struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    pub(super) fn plan(original: &'a Case, new_instance: bool) -> Self {
+    pub(super) fn plan(original: &'a Case, request: Request<'_>) -> Self {
         let mut planner = Self { original, trial: None, steps: Vec::new(), rearmed: Vec::new(), doubtful: Vec::new() };
-        planner.switch_on(new_instance);
-        if new_instance {
+        if request.mends("cloud-init-disabled") {
+            planner.switch_on(request.new_instance);
+        }
+        if request.new_instance {
             planner.take(new_id::step(&original.machine));
         }
-        planner.drop_cache();
-        if !new_instance {
+        if request.mends("seed-not-reread") && request.mends("cache-trusted") {
+            planner.drop_cache();
+        }
+        if !request.new_instance {
             planner.carry_over();
         }
-        planner.reapply_network();
-        planner.rearm();
-        planner.run_once(!new_instance);
+        if request.mends(rules::NETWORK_RULE.name) {
+            planner.reapply_network();
+        }
+        planner.rearm(request);
+        planner.run_once(request);
         planner
+    }
+
+    /// Whether the boot after the fix will make new host keys.
+    pub(super) fn replaces_host_keys(&self) -> bool {
+        self.now().next.runs("ssh") && self.would_replace_host_keys()
     }
 
     pub(super) fn now(&self) -> &Case {
@@ -139,7 +150,7 @@ impl<'a> Planner<'a> {
         };
         let scripts_wait = unfinished("runcmd") || unfinished("scripts_user");
         let is_done = |file: &str| match catalogue::canonical_name(file).as_str() {
-            "ssh" => !unfinished("ssh"),
+            "ssh" => !unfinished("ssh") || (self.would_replace_host_keys() && !self.can_keep_host_keys()),
             "runcmd" | "scripts_user" => !scripts_wait,
             "update_sources" => !unfinished(PACKAGES),
             module => !unfinished(module),
@@ -187,22 +198,19 @@ impl<'a> Planner<'a> {
         );
     }
 
-    fn rearm(&mut self) {
+    fn rearm(&mut self, request: Request<'_>) {
         let now = self.now();
         if now.next.stop.is_some() || !now.machine.knows_config() {
             return;
         }
-        let wants_rerun = |judged: &&Judged| {
-            matches!(judged.cause, Cause::Semaphore | Cause::Failed | Cause::HiddenError | Cause::Cache)
+        let wants_rerun = |judged: &&Judged| match judged.cause {
+            Cause::Semaphore | Cause::Cache => request.mends("skipped-intent"),
+            Cause::Failed => request.mends("module-failed") && request.mends("failed-not-retried"),
+            Cause::HiddenError => request.mends("command-failed"),
+            _ => false,
         };
         let lost: Vec<&Judged> =
             now.judgement.items.iter().filter(wants_rerun).filter(|judged| judged.remedy == Remedy::Rerun).collect();
-        let is_explained = self
-            .original
-            .judgement
-            .items
-            .iter()
-            .any(|judged| judged.item.intent.is_lost() && judged.item.confidence == Confidence::Proven);
         let mut modules = words::unique(lost.iter().map(|judged| judged.module()));
         if modules.contains(&"runcmd") && !modules.contains(&"scripts_user") && !now.next.runs("scripts_user") {
             modules.push("scripts_user");
@@ -210,12 +218,11 @@ impl<'a> Planner<'a> {
         let (mut steps, mut doubtful) = (Vec::new(), Vec::new());
         for module in modules {
             let items = || lost.iter().filter(|judged| judged.module() == module);
-            let is_guess = items().all(|judged| {
-                judged.item.confidence == Confidence::Likely && judged.cause == Cause::Semaphore && !judged.is_command
-            });
+            let is_guess = |judged: &&Judged| {
+                judged.item.confidence == Confidence::Likely && judged.item.found.is_none() && !judged.is_command
+            };
             if items().next().is_some()
-                && is_guess
-                && is_explained
+                && items().all(is_guess)
                 && catalogue::module(module).is_some_and(|known| known.destructive)
             {
                 doubtful.push(module.to_owned());
@@ -258,8 +265,7 @@ impl<'a> Planner<'a> {
     fn would_replace_host_keys(&self) -> bool {
         let now = self.now();
         let config = &now.next.config.root;
-        let supplies_keys = now.judgement.of_module("ssh").any(|judged| judged.item.label.ends_with("host key"));
-        now.machine.has_booted() && !config.get("ssh_deletekeys").is_some_and(Node::is_false) && !supplies_keys
+        now.machine.has_booted() && !config.get("ssh_deletekeys").is_some_and(Node::is_false)
     }
 
     /// A drop-in loses to user-data, and needs `scripts_per_boot` to take it away again.
@@ -269,20 +275,19 @@ impl<'a> Planner<'a> {
         now.next.runs("scripts_per_boot") && !outranked
     }
 
-    /// Adds a per-boot script that does what no module would, and then removes itself and the guard on the host keys.
-    fn run_once(&mut self, keep_host_keys: bool) {
+    /// Adds per-boot scripts that do what no module would, or mend what one would spoil, and then remove themselves.
+    fn run_once(&mut self, request: Request<'_>) {
         let (now, machine) = (self.now(), &self.now().machine);
         let commands = |judged: &'_ Judged| {
             if let Remedy::Commands(commands) = &judged.remedy { commands.clone() } else { Vec::new() }
         };
-        let commands: Vec<String> =
-            now.judgement.with_cause(Cause::NotRedone).flat_map(commands).map(|words| shell::command(&words)).collect();
-        let guards = keep_host_keys
-            && self.trial.is_some()
-            && now.next.runs("ssh")
-            && self.would_replace_host_keys()
-            && self.can_keep_host_keys();
-        if !now.next.runs("scripts_per_boot") || (commands.is_empty() && !guards) {
+        let beyond_modules = now.judgement.with_cause(Cause::NotRedone).filter(|_| request.mends("skipped-intent"));
+        let commands: Vec<String> = beyond_modules.flat_map(commands).map(|words| shell::command(&words)).collect();
+        let protects = !request.new_instance && self.trial.is_some();
+        let guards = protects && self.replaces_host_keys() && self.can_keep_host_keys();
+        let locks = protects && self.rearmed.iter().any(|module| module == "users_groups");
+        let unlocked = if locks { effects::passwords_that_a_rerun_locks(machine, &now.next) } else { Vec::new() };
+        if !now.next.runs("scripts_per_boot") {
             return;
         }
         let one_shot = |purpose: &str, lines: &str| {
@@ -303,6 +308,15 @@ impl<'a> Planner<'a> {
                 "Keep the SSH host keys for that boot. The setting then removes itself, so that clones get their own.",
                 vec![guard, removal],
             ));
+        }
+        if !unlocked.is_empty() {
+            let unlock: Vec<String> =
+                unlocked.iter().map(|user| format!("usermod --unlock -- {}", shell::quote(user))).collect();
+            let why = format!(
+                "users_groups locks the password of {}, so unlock it again later in that boot.",
+                words::list(&unlocked)
+            );
+            steps.push(Step::new(why, vec![one_shot("unlock-passwords", &unlock.join("\n"))]));
         }
         if !commands.is_empty() {
             let lines = commands.join("\n");

@@ -18,12 +18,15 @@ pub(crate) fn of_rerun(case: &Case, module: &str) -> String {
     let usual = catalogue::module(module).map_or("All its work is done again.", |known| known.rerun);
     let risks = match module {
         "users_groups" => {
-            let users = done(|judged| judged.item.label.starts_with("user "))
-                .into_iter()
-                .map(|label| label.trim_start_matches("user "))
-                .collect();
+            let users = |test| done(test).into_iter().filter_map(|label| label.strip_prefix("user ")).collect();
+            // With /etc/shadow in sight, the fix unlocks what the module locks.
+            let locks = !case.machine.disk.exists("/etc/shadow");
             vec![
-                about(users, "A password that was set by hand for {} is locked or reset."),
+                about(users(|_| true), "A password that was set later for {} is locked.").filter(|_| locks),
+                about(
+                    users(|judged| judged.item.label.contains("password")),
+                    "The password of {} is set again from the config.",
+                ),
                 drifted("Later changes to {} are undone."),
             ]
         }

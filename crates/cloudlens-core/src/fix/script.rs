@@ -180,13 +180,23 @@ impl Script<'_> {
             .user_data
             .iter()
             .chain(&seed.vendor_data)
+            .chain(&seed.network_config)
             .chain(seed.meta_data.iter().filter_map(|source| source.file.as_ref()));
+        let drop_ins = machine
+            .system
+            .files
+            .iter()
+            .filter(|file| !file.stock && file.path.ends_with(".cfg"))
+            .map(|file| file.path.as_str());
         let recorded_id = real_path(machine, &format!("{}/data/instance-id", machine.state.dir));
         // A seed inside an image that was given beside the root is out of a shell's reach.
         let reachable =
             |path: &&str| machine.disk.input.host_path(path).is_some() && machine.disk.input.kind != Kind::Bundle;
-        for path in
-            files.map(|file| file.path.trim_end_matches(EMBEDDED)).filter(reachable).chain([recorded_id.as_str()])
+        for path in files
+            .map(|file| file.path.trim_end_matches(EMBEDDED))
+            .chain(drop_ins)
+            .filter(reachable)
+            .chain([recorded_id.as_str()])
         {
             self.expect(path);
         }

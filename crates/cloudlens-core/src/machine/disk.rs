@@ -151,14 +151,30 @@ impl Disk {
             Gap { text: format!("cannot read {files}: permission denied (try sudo)"), unreadable: true }
         });
         let others = others.into_iter().map(|error| Gap {
-            text: format!("cannot read {}: {}", self.input.display_path(&error.path), error.kind),
+            text: format!("cannot read {}: {}", self.input.display_path(&error.path), self.cause(error)),
             unreadable: error.kind != ErrorKind::ContentNotKept,
         });
         notes.chain(denied).chain(others).collect()
     }
 
+    fn cause(&self, error: &Error) -> String {
+        match self.input.tree.read_link(&error.path) {
+            Ok(target) if error.is_not_found() => format!("it is a link to {target}, which is not in this source"),
+            _ => error.kind.to_string(),
+        }
+    }
+
     pub(crate) fn failed_on(&self, is_wanted: impl Fn(&str) -> bool) -> bool {
         self.errors.borrow().iter().any(|error| is_wanted(&error.path))
+    }
+
+    pub(crate) fn lost_log(&self) -> bool {
+        self.failed_on(|path| path == "/var/log" || path.contains("/cloud-init.log"))
+    }
+
+    /// Whether a file that the source holds could not be read.
+    pub(crate) fn has_failed(&self) -> bool {
+        self.errors.borrow().iter().any(|error| error.kind != ErrorKind::ContentNotKept)
     }
 
     pub(crate) fn was_denied(&self) -> bool {

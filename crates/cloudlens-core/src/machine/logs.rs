@@ -47,7 +47,8 @@ fn feed(disk: &Disk, paths: Vec<String>, mut read: impl FnMut(Box<dyn Read>) -> 
                     disk.report(Error::from_io(path, error));
                 }
             }
-            Err(error) if error.is_not_found() => {}
+            // logrotate may have taken it away since it was listed.
+            Err(error) if error.is_not_found() && disk.input.tree.read_link(&path).is_err() => {}
             Err(error) => disk.report(error),
         }
     }

@@ -12,6 +12,7 @@ const SECRET_ENDINGS: &[&str] = &[
     "secretkey", "access_key", "accesskey", "account_key", "accountkey", "private_key", "privatekey", "_private",
     "presharedkey", "activation_key", "activationkey", "registration_key", "validation_cert", "auth_key", "authkey",
     "license_key", "consumer_key", "token_key", "authorization", "credential", "credentials", "signature", "private_cert",
+    "validation_key",
 ];
 
 /// Whether a config key, a variable or a flag holds a secret.
@@ -38,10 +39,12 @@ macro_rules! pattern {
 
 const NAME_HINTS: &[&str] = &["pass", "pwd", "psk", "secret", "token", "key", "private", "cert", "auth", "cred", "sig"];
 
-static PATTERNS: [Pattern; 8] = [
+static PATTERNS: [Pattern; 10] = [
     pattern!(&["$"], r#"(\$(?:1|2[abxy]?|5|6|7|g?y|argon2\w*)\$[^\s'":]{4,})"#),
     pattern!(&["private key"], r"(?s)(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]*-----|$))"),
     pattern!(&["://"], r"://[^/\s:@]*:([^/\s]+)@"),
+    pattern!(&["http"], r"https?://([^/\s:@]+)@"),
+    pattern!(&["key="], r"[?&]key=([^&\s]+)"),
     pattern!(&["bearer ", "basic "], r"(?:Bearer|Basic) ([\w+/.=~-]{8,})"),
     pattern!(&["chpasswd"], r#"[\w-]+:([^\s'"|]+)['"]? *\| *(?:sudo )?chpasswd"#),
     pattern!(

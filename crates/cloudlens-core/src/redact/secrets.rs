@@ -10,33 +10,33 @@ pub(crate) enum Secrecy {
     Open,
     /// A list of commands, or one of them.
     Commands,
+    /// Text that may hold a secret, such as a written file.
+    Content,
     Hidden,
 }
 
 impl Secrecy {
     /// The secrecy of the value under `key`, inside a value of this secrecy.
     pub(crate) fn under(self, key: &str) -> Self {
-        const FREE_TEXT: [&str; 9] = [
-            "content",
-            "list",
-            "data",
-            "user-data",
-            "vendor-data",
-            "userdata_raw",
-            "debconf_selections",
-            "preseed",
-            "headers",
-        ];
+        const FREE_TEXT: [&str; 8] =
+            ["content", "data", "user-data", "vendor-data", "userdata_raw", "debconf_selections", "preseed", "headers"];
+        let runs = key.replace(['_', '-'], "").ends_with("cmd") || key.ends_with("commands") || key == "command";
         match self {
-            Self::Open if is_secret_name(key) || FREE_TEXT.contains(&key) || key == "csr_attributes" => Self::Hidden,
-            Self::Open
-                if key.replace(['_', '-'], "").ends_with("cmd") || key.ends_with("commands") || key == "command" =>
-            {
-                Self::Commands
-            }
+            Self::Open if is_secret_name(key) || is_misspelled_password(key) => Self::Hidden,
+            Self::Open if matches!(key, "chpasswd" | "csr_attributes") => Self::Hidden,
+            Self::Open if FREE_TEXT.contains(&key) => Self::Content,
+            Self::Open if runs => Self::Commands,
+            Self::Hidden if matches!(key, "name" | "type") => Self::Open,
             _ => self,
         }
     }
+}
+
+/// A slip in the key is what sends people here, and the value is no less secret for it.
+fn is_misspelled_password(key: &str) -> bool {
+    let word = key.rsplit(['_', '-']).next().unwrap_or(key);
+    let is_near = |name: &&str| (1..=2).contains(&strsim::damerau_levenshtein(word, name));
+    word.starts_with('p') && word != "passwd" && ["password", "passwd"].iter().any(is_near)
 }
 
 /// Texts that must not be shown, and harmless ones that happen to be the same.
@@ -50,8 +50,10 @@ impl Harvest {
     pub(super) fn config(&mut self, node: &Node, secrecy: Secrecy) {
         match (node.text().filter(|_| node.as_bool().is_none() && !node.is_null()), secrecy) {
             // Embedded user-data is harvested once it has been parsed.
-            (Some(text), Secrecy::Hidden) if text.starts_with("#cloud-config") => self.script(&text),
-            (Some(text), Secrecy::Hidden) => self.hidden(&text),
+            (Some(text), Secrecy::Content) if text.starts_with("#cloud-config") => self.script(&text),
+            // Hiding a short word everywhere would garble ordinary sentences, and so give it away.
+            (Some(text), Secrecy::Content) if text.trim().len() < 12 => {}
+            (Some(text), Secrecy::Hidden | Secrecy::Content) => self.hidden(&text),
             (Some(text), Secrecy::Commands) => self.script(&text),
             (Some(text), Secrecy::Open) => self.open.push(text),
             (None, _) => {}

@@ -44,7 +44,8 @@ fn from_log(machine: &Machine, boot: &Boot, number: usize) -> Option<Finding> {
         run.after_boot == Some(number - 1)
             && run.kind == cloudlens_parser::ManualKind::Stage(cloudlens_parser::Stage::ModulesFinal)
     });
-    if boot.complete || is_report || finished_by_hand {
+    // A log that could not be read to its end says nothing of where the boot ended.
+    if machine.disk.lost_log() || boot.complete || is_report || finished_by_hand {
         return None;
     }
     if machine.is_booting() {

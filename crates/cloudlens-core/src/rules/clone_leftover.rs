@@ -66,6 +66,17 @@ pub(crate) fn find(original: &Case, clone: &Case, own_id: bool) -> Vec<Finding> 
             advice,
         ));
     }
+    if let Some(used) =
+        clone.next.instance(&clone.machine).filter(|used| found.is_empty() && !used.semaphores(disk).is_empty())
+    {
+        let evidence = vec![disk.cite_file(&used.file("datasource"), "this instance has run")];
+        found.push(leftover(
+            Severity::Error,
+            &format!("the id {} has been used on this disk", used.id),
+            evidence,
+            "Give the copy a new one.",
+        ));
+    }
     let host_key = disk.list("/etc/ssh").into_iter().find(|name| name.starts_with("ssh_host_"));
     let keeps_keys = clone.next.config.root.get("ssh_deletekeys").filter(|option| Node::is_false(option));
     if let Some((key, option)) = host_key.zip(keeps_keys) {

@@ -8,8 +8,8 @@ pub(crate) static RULE: Rule = Rule {
     group: Group::Failed,
     summary: "A command printed an error, and the script still counted as a success.",
     why: "runcmd and bootcmd become one shell script without `set -e`, so only the last command's exit code \
-        counts. Errors of earlier commands show only in /var/log/cloud-init-output.log. Commands followed by \
-        `||` are not reported.",
+        counts. Errors of earlier commands show only in /var/log/cloud-init-output.log. Commands in a test or \
+        a retry loop, or before `||`, are not reported.",
     remedy: "Mend the command, and put `set -e` first so that the next failure shows. Then run it by hand, or \
         have everything run again with `cloudlens fix`.",
     foretells: false,

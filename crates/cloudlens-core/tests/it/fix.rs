@@ -193,3 +193,35 @@ fn check_and_explain_show_the_same_fix() {
     assert!(fix.steps[1].risk.as_ref().unwrap().contains("All of runcmd"));
     assert_eq!(fix.alternatives.last().unwrap().commands, ["sudo cloud-init clean --reboot"]);
 }
+
+#[test]
+fn a_password_that_users_groups_would_lock_is_unlocked_again() {
+    let disk = Disk::after("chpasswd-changed", 1);
+    disk.replace(USER_DATA, "\nusers:\n", "\nusers:\n- name: bo\n");
+    assert!(script(&disk, false).contains("usermod --unlock -- ana"));
+}
+
+#[test]
+fn ssh_is_not_run_again_where_the_host_keys_cannot_be_kept() {
+    for (scenario, edit) in
+        [("default-user-key-added", ""), ("disabled", "ssh_authorized_keys: [ssh-ed25519 AAAAnew]\n")]
+    {
+        let disk = Disk::after(scenario, 2);
+        disk.write(USER_DATA, &format!("{}ssh_deletekeys: true\n{edit}", disk.read(USER_DATA)));
+        apply(&script(&disk, false));
+        assert!(!will_run(&disk).contains(&"ssh".to_owned()), "{scenario}");
+    }
+}
+
+#[test]
+fn a_destructive_module_is_never_rearmed_on_a_guess() {
+    let disk = Disk::after("bootcmd-changed", 2);
+    let instance = "/var/lib/cloud/instances/web-01";
+    let setup = "fs_setup:\n- {device: /dev/sdb, filesystem: ext4}\n";
+    for path in [USER_DATA.to_owned(), format!("{instance}/user-data.txt")] {
+        disk.write(&path, &(disk.read(&path) + setup));
+    }
+    disk.write(&format!("{instance}/sem/config_disk_setup"), &disk.read(SEMAPHORE));
+    let fix = disk.analysis().check().fix.clone().unwrap();
+    assert!(fix.steps.iter().all(|step| step.manual) && fix.steps[0].why.contains("disk_setup"), "{fix:?}");
+}

@@ -95,3 +95,44 @@ fn a_lone_log_predicts_from_what_its_boots_did() {
     };
     assert_eq!(outcomes("/var/log/cloud-init.log").collect::<std::collections::BTreeSet<_>>(), outcomes("/").collect());
 }
+
+#[test]
+fn user_data_that_cannot_be_seen_does_not_pass_for_empty() {
+    let disk = Disk::after("plain-reboots", 3);
+    disk.write(crate::USER_DATA, "#include\nhttp://seed.invalid/user-data\n");
+    let analysis = disk.analysis();
+    assert_eq!((analysis.check().health, analysis.check().fix.is_some()), (Health::Unknown, false));
+}
+
+#[test]
+fn a_copy_without_the_boot_partition_uses_the_stored_user_data() {
+    for (scenario, expected) in [("plain-reboots", &[][..]), ("second-user-added", &["skipped-intent"])] {
+        let disk = Disk::after(scenario, 2);
+        std::fs::remove_dir_all(disk.path("/boot")).unwrap();
+        let analysis = disk.analysis();
+        assert_eq!(alarms(&analysis), expected);
+        assert!(analysis.gaps()[0].text.contains("lacks the seed"));
+    }
+}
+
+#[test]
+fn a_log_that_links_out_of_the_root_is_named_and_gets_no_fix() {
+    let disk = Disk::after("second-user-added", 2);
+    let (log, outside) = (disk.path("/var/log/cloud-init.log"), disk.dir.path().join("outside.log"));
+    std::fs::rename(&log, &outside).unwrap();
+    std::os::unix::fs::symlink(&outside, &log).unwrap();
+    let analysis = disk.analysis();
+
+    assert!(analysis.boots().is_empty() && analysis.log_unreadable());
+    assert!(analysis.gaps()[0].text.ends_with("outside.log, which is not in this source"));
+    assert!(analysis.fix(&Default::default()).script.ends_with("exit 2\n"));
+}
+
+#[test]
+fn a_log_is_read_under_any_name_and_with_any_line_ends() {
+    let log = Disk::after("plain-reboots", 3).read("/var/log/cloud-init.log");
+    for (name, end) in [("user-data-issue.txt", "\n"), ("log.yaml", "\r\n"), ("pasted", "\r")] {
+        let modules = analyse_text(name, &log.replace('\n', end)).boot(3).unwrap().modules;
+        assert_eq!(modules.iter().filter(|step| step.outcome.as_str() == "previously_ran").count(), 21, "{name}");
+    }
+}

@@ -80,3 +80,11 @@ fn the_viewer_refuses_files_that_it_cannot_redact() {
     let disk = Disk::after("password-added", 2);
     assert!(disk.path("/etc/shadow").exists() && disk.analysis().log_text("/etc/shadow").is_err());
 }
+
+#[test]
+fn secrets_in_odd_places_are_hidden() {
+    let text = "#cloud-config\npassowrd: S3CRET-a\nchpasswd: ['ana:S3CRET-b']\nchef: {validation_key: S3CRET-c}\n\
+                phone_home: {url: 'https://S3CRET-d@host.invalid/?key=S3CRET-e'}\n";
+    let settings = format!("{:?}", crate::analyse_text("user-data", text).config(None));
+    assert!(settings.contains("host.invalid") && !settings.contains("S3CRET"), "{settings}");
+}

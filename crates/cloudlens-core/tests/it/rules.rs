@@ -68,6 +68,7 @@ fn a_file_is_checked_before_any_boot() {
     let cases = [
         ("meta-data", "dsmode: local\ninstance_id: image\n", &["instance-id-misspelled"][..]),
         ("meta-data", "instance-id: image\n", &[]),
+        ("meta-data", "instance-id: image\n\tdsmode: local\n", &["user-data-invalid"]),
         ("user-data", "# cloud-config\nhostname: pi\n", &["user-data-unrecognised"]),
         ("user-data", "#Cloud-Config\r\nhostname: pi\r\nrpi: {}\r\n", &[]),
         ("99_site.cfg", "datasource_list: [NoCloud, None]\n", &[]),

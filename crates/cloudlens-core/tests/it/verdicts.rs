@@ -109,3 +109,19 @@ fn a_module_that_was_cut_off_is_not_run_again() {
     assert_eq!(alarms(&analysis), ["module-failed", "boot-incomplete"]);
     assert_eq!(verdict(&analysis, "runcmd").intent, Intent::Failed);
 }
+
+#[test]
+fn taking_users_out_does_not_ask_for_the_default_account() {
+    let disk = Disk::after("plain-reboots", 3);
+    disk.write(USER_DATA, "#cloud-config\nhostname: web-01\n");
+    assert_eq!(alarms(&disk.analysis()), [""; 0]);
+}
+
+#[test]
+fn a_package_at_another_version_than_its_pin_is_not_installed() {
+    for (version, intent) in [("25.1.4*", Intent::Applied), ("99.1", Intent::Skipped)] {
+        let disk = Disk::after("package-added", 1);
+        disk.write(USER_DATA, &format!("{}- [cloud-init, '{version}']\n", disk.read(USER_DATA)));
+        assert_eq!(verdict(&disk.analysis(), "packages").intent, intent);
+    }
+}

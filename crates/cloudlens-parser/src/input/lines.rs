@@ -39,7 +39,10 @@ impl Files {
         let mut head = Vec::new();
         let sniffed = source.by_ref().take(SNIFFED).read_to_end(&mut head);
         let mut source = head.as_slice().chain(source.take(if sniffed.is_ok() { u64::MAX } else { 0 }));
-        let mut splitter = Splitter { position, partial: Vec::new(), overlong: false, tally: &mut self.tally, sink };
+        let ends_in_cr =
+            !head.contains(&b'\n') && head.windows(2).any(|pair| pair[0] == b'\r' && pair[1].is_ascii_digit());
+        let mut splitter =
+            Splitter { position, partial: Vec::new(), overlong: false, ends_in_cr, tally: &mut self.tally, sink };
         match Endian::detect(&head) {
             Some(endian) => {
                 splitter.tally.note(DamageKind::Utf16, position);
@@ -56,6 +59,8 @@ struct Splitter<'a, S> {
     /// The start of a line whose end has not been read yet.
     partial: Vec<u8>,
     overlong: bool,
+    /// A lone CR ends each line. Anywhere else it belongs to a progress bar.
+    ends_in_cr: bool,
     tally: &'a mut Tally,
     sink: S,
 }
@@ -66,6 +71,10 @@ impl<S: FnMut(Line<'_>, &mut Tally)> Splitter<'_, S> {
         let result = loop {
             match source.read(&mut buffer) {
                 Ok(0) => break Ok(()),
+                Ok(length) if self.ends_in_cr => {
+                    buffer[..length].iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+                    self.chunk(&buffer[..length]);
+                }
                 Ok(length) => self.chunk(&buffer[..length]),
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
                 Err(error) => break Err(error),
