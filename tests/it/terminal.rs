@@ -3,10 +3,13 @@
 use std::io::{Read, Write};
 use std::num::NonZeroU16;
 use std::sync::mpsc::{self, Receiver};
-use std::thread;
 use std::time::Duration;
+use std::{env, fs, thread};
 
+use cloudlens_core::Analysis;
+use cloudlens_input::Input;
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
+use vt100::MouseProtocolMode;
 
 use crate::support::{BINARY, Desk, LOG};
 
@@ -18,7 +21,10 @@ struct Terminal {
     keyboard: Box<dyn Write + Send>,
     output: Receiver<Vec<u8>>,
     parser: vt100::Parser,
-    _master: Box<dyn MasterPty + Send>,
+    master: Box<dyn MasterPty + Send>,
+    /// Every byte so far, escape codes included.
+    received: Vec<u8>,
+    settings_before: String,
 }
 
 impl Terminal {
@@ -26,6 +32,7 @@ impl Terminal {
     fn start(desk: &Desk, term: &str, script: &str) -> Self {
         let (rows, cols) = (24, 80);
         let pair = native_pty_system().openpty(PtySize { rows, cols, ..PtySize::default() }).unwrap();
+        let settings_before = settings(&*pair.master);
         let mut command = CommandBuilder::new("/bin/sh");
         command.args(["-c", script, BINARY]);
         command.cwd(desk.path(""));
@@ -45,32 +52,50 @@ impl Terminal {
             keyboard: pair.master.take_writer().unwrap(),
             output,
             parser: vt100::Parser::new(rows, cols, 0),
-            _master: pair.master,
+            master: pair.master,
+            received: Vec::new(),
+            settings_before,
         }
+    }
+
+    fn take_in(&mut self, bytes: &[u8]) {
+        self.parser.process(bytes);
+        self.received.extend(bytes);
+    }
+
+    fn press(&mut self, keys: &str) -> &mut Self {
+        self.keyboard.write_all(keys.as_bytes()).unwrap();
+        self
     }
 
     fn wait_for(&mut self, text: &str) -> String {
         while !self.parser.screen().contents().contains(text) {
             let bytes = self.output.recv_timeout(PATIENCE);
             let bytes = bytes.unwrap_or_else(|_| panic!("no `{text}` in:\n{}", self.parser.screen().contents()));
-            self.parser.process(&bytes);
+            self.take_in(&bytes);
         }
         self.parser.screen().contents()
     }
 
     fn finish(&mut self) -> u32 {
         while let Ok(bytes) = self.output.recv_timeout(PATIENCE) {
-            self.parser.process(&bytes);
+            self.take_in(&bytes);
         }
         assert!(!self.parser.screen().alternate_screen() && !self.parser.screen().hide_cursor());
+        assert_eq!(self.parser.screen().mouse_protocol_mode(), MouseProtocolMode::None);
+        assert_eq!(settings(&*self.master), self.settings_before);
         self.child.wait().unwrap().exit_code()
     }
 
     fn quit(&mut self) -> u32 {
         assert!(self.parser.screen().alternate_screen());
-        self.keyboard.write_all(b"q").unwrap();
-        self.finish()
+        self.press("q").finish()
     }
+}
+
+/// The flags that raw mode changes, such as echo.
+fn settings(master: &dyn MasterPty) -> String {
+    format!("{:?}", master.get_termios().unwrap().local_flags)
 }
 
 #[test]
@@ -100,4 +125,79 @@ fn text_has_colour_on_a_terminal_unless_it_is_declined() {
         let mut cells = (0..24).flat_map(|row| (0..80).filter_map(move |column| screen.cell(row, column)));
         assert_eq!(cells.any(|cell| cell.fgcolor() != vt100::Color::Default), coloured, "{term} {prefix}");
     }
+}
+
+#[test]
+fn two_keys_copy_the_fix() {
+    let desk = Desk::pi();
+    let mut terminal = Terminal::start(&desk, "xterm", "\"$0\" tui root");
+    terminal.wait_for("f fix");
+    terminal.press("f").wait_for("y copy");
+    terminal.press("y").wait_for("Copied");
+    assert!(String::from_utf8_lossy(&terminal.received).contains("\x1b]52;c;"));
+    assert_eq!(terminal.quit(), 0);
+}
+
+#[test]
+fn a_log_from_a_pipe_can_be_reloaded_and_its_escape_codes_stay_text() {
+    let desk = Desk::pi();
+    desk.append(LOG, "2026-06-18 09:40:00,000 - util.py[WARNING]: before \x1b[2J\x1b[?1049l after\n");
+    let mut terminal = Terminal::start(&desk, "xterm", &format!("/bin/cat {LOG} | \"$0\" tui -"));
+    terminal.wait_for("quit");
+    terminal.press("7G").wait_for("[?1049l after");
+    assert!(!terminal.press("r").wait_for("Reloaded").contains("Reload failed"));
+    assert_eq!(terminal.quit(), 0);
+}
+
+#[test]
+fn following_shows_new_lines_and_outlives_a_failed_reload() {
+    let desk = Desk::pi();
+    let mut terminal = Terminal::start(&desk, "xterm", &format!("\"$0\" tui --follow {LOG}"));
+    terminal.wait_for("quit");
+    let lines = desk.read(LOG).lines().count();
+    terminal.press("7G").wait_for(&format!("line {lines} of {lines}"));
+    desk.append(LOG, "2026-06-18 09:40:00,000 - util.py[DEBUG]: fresh\n");
+    terminal.wait_for("fresh");
+    fs::remove_file(desk.path(LOG)).unwrap();
+    terminal.wait_for("Reload failed");
+    terminal.wait_for("fresh");
+    assert_eq!(terminal.quit(), 0);
+}
+
+#[test]
+fn sigterm_restores_the_terminal() {
+    let desk = Desk::pi();
+    let mut terminal = Terminal::start(&desk, "xterm", "exec \"$0\" tui --mouse root");
+    terminal.wait_for("quit");
+    assert_ne!(terminal.parser.screen().mouse_protocol_mode(), MouseProtocolMode::None);
+    assert_ne!(settings(&*terminal.master), terminal.settings_before);
+    desk.tool("sh", &["-c", &format!("kill -TERM {}", terminal.child.process_id().unwrap())]);
+    assert_ne!(terminal.finish(), 0);
+}
+
+#[test]
+fn a_source_that_cannot_be_read_leaves_its_error_on_the_screen() {
+    let desk = Desk::empty();
+    let mut terminal = Terminal::start(&desk, "xterm", "\"$0\" tui no-such-disk");
+    assert_eq!(terminal.finish(), 2);
+    terminal.wait_for("no-such-disk");
+}
+
+#[test]
+fn a_panic_restores_the_terminal_before_it_is_reported() {
+    let (desk, tests) = (Desk::pi(), env::current_exe().unwrap());
+    let script = format!("PANIC_SOURCE=root '{}' --ignored --nocapture panics_on_reload", tests.display());
+    let mut terminal = Terminal::start(&desk, "xterm", &script);
+    terminal.wait_for("quit");
+    assert_ne!(terminal.press("r").finish(), 0);
+    assert!(String::from_utf8_lossy(&terminal.received).rsplit_once("\x1b[?1049l").unwrap().1.contains("on purpose"));
+}
+
+#[test]
+#[ignore = "the program that the test of a panic runs; the binary has no way to panic on request"]
+fn panics_on_reload() {
+    let Some(source) = env::var_os("PANIC_SOURCE") else { return };
+    let mut input = Input::open(source.as_ref(), &Default::default()).ok();
+    let load = || Ok(Analysis::new(input.take().expect("on purpose"), &Default::default()).unwrap());
+    cloudlens_tui::run(load, &Default::default()).unwrap();
 }
