@@ -93,7 +93,7 @@ class Bench:
             path.hardlink_to(bundles[number % len(bundles)])
 
         def command(folders: str, jobs: int) -> Command:
-            return Command([self.binary, "scan", f"--jobs={jobs}", self.work / f"fleet/{folders}/*.gz"], "000 machines")
+            return Command([self.binary, "scan", f"--jobs={jobs}", self.work / f"fleet/{folders}/*.gz"], "000 sources")
 
         commands = {"10,000, one job": command("*", 1), "10,000, two jobs": command("*", 2)}
         one, two, few = medians(commands | {"1,000, two jobs": command("0", 2)}, min(self.runs, 3))
