@@ -147,7 +147,7 @@ pub struct Diff {
 
 #[derive(Args)]
 pub struct Config {
-    /// Only this key and what lies under it, such as users or users[0].name
+    /// Only this key and what lies under it, such as `users` or `users[0].name`
     #[arg(long)]
     pub key: Option<String>,
     /// Include the distribution's own settings and cloud-init's defaults
