@@ -117,12 +117,12 @@ impl serde_json::ser::Formatter for OneLine {
 
 /// JSON escapes only the ASCII controls, but a terminal also obeys the C1 controls and bidi overrides.
 fn escape_unprintable(json: &str) -> Cow<'_, str> {
-    if json.is_ascii() {
+    if json.is_ascii() && !json.contains('\x7f') {
         return json.into();
     }
     let escape = |character: char| {
         let text = character.to_string();
-        if character.is_ascii() || printable(&text) == text {
+        if character < '\x7f' || printable(&text) == text {
             return text;
         }
         text.encode_utf16().map(|unit| format!("\\u{unit:04x}")).collect()

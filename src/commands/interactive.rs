@@ -16,6 +16,7 @@ pub fn tui(args: &Tui) -> Result<Status> {
     let source = &args.source;
     ensure!(terminal::is_interactive(), "the TUI needs a terminal; for text, run `{}`", source.command(&["check"]));
     if source.is_stdin() {
+        ensure!(!args.follow, "--follow needs a path, since stdin is read to its end first");
         let input = source.open()?;
         return explore(&args.screen, false, || source.reading.analyse(input.clone()));
     }

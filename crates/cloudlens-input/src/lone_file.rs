@@ -41,7 +41,8 @@ pub(crate) fn seed_name(path: &str, file: &Tree) -> Option<&'static str> {
 
 /// A `.cfg` file needs no header under /etc/cloud, so one without is taken to come from there.
 pub(crate) fn is_drop_in(path: &str, file: &Tree) -> bool {
-    path.ends_with(".cfg") && !path.contains("user-data") && !has_header(file)
+    let name = path.rsplit('/').next().unwrap_or(path);
+    name.ends_with(".cfg") && !name.contains("user-data") && !has_header(file)
 }
 
 fn holds_log_records(file: &Tree) -> bool {

@@ -42,7 +42,7 @@ fn check(case: &Case) -> Vec<Finding> {
     });
     let title = format!("the boot waited {} s for {}", total.as_secs(), words::list(slow().map(|(_, name, _)| name)));
     // Azure holds a machine in this search until someone claims it.
-    let by_design = slow().all(|(event, name, _)| name == "Azure" && event.found != Some(false));
+    let by_design = slow().all(|(_, name, _)| name == "Azure") && machine.last_datasource().as_deref() == Some("Azure");
     let advice = match slow().any(|(event, _, _)| event.found == Some(false)) {
         true => "Keep only this machine's datasource in `datasource_list`.",
         false => "Look in the log for the address or name that timed out, and take it out of `metadata_urls`.",

@@ -110,6 +110,9 @@ impl Judge<'_> {
                     Finding::NotDone(_) if may_be_outranked => {
                         Finding::Unclear("user-data that is not in this source may replace it".to_owned())
                     }
+                    Finding::NotDone(Confidence::Likely) if machine.disk.was_denied() => {
+                        Finding::Unclear("the files that would show it cannot be read".to_owned())
+                    }
                     finding => finding,
                 };
                 return (finding, Some(change));
