@@ -78,7 +78,15 @@ impl Store {
     /// Whether a module's loss is only likely: nothing that is asked of it is proven lost.
     pub(crate) fn is_in_doubt(&self, module: &str) -> bool {
         let lost = self.check().items.iter().filter(|item| item.module == module && item.intent.is_lost());
-        lost.map(|item| item.confidence).max() == Some(Confidence::Likely)
+        match lost.map(|item| item.confidence).max() {
+            Some(confidence) => confidence == Confidence::Likely,
+            // A log's one edit stands for all of its candidates, whom only the warning names.
+            None => self.check().findings.iter().any(|finding| {
+                finding.rule == "skipped-intent"
+                    && finding.severity == Severity::Warning
+                    && finding.modules.iter().any(|named| named == module)
+            }),
+        }
     }
 
     /// Whether the boot at this index has another instance id than the one before it, or took its id for new.

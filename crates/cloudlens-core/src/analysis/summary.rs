@@ -69,9 +69,6 @@ fn remarks(boot: &parser::Boot, previous: Option<&parser::Boot>) -> Vec<String> 
         (went_back, "the clock started in the past"),
     ];
     let flags = flags.into_iter().filter(|(applies, _)| *applies).map(|(_, text)| text.to_owned());
-    end.into_iter()
-        .chain(size_change(boot, previous).map(|sizes| format!("user-data {sizes}")))
-        .chain(flags)
-        .chain(upgrade)
-        .collect()
+    let sizes = size_change(boot, previous).map(|sizes| format!("user-data {sizes}"));
+    end.into_iter().chain(flags).chain(sizes).chain(upgrade).collect()
 }

@@ -28,7 +28,8 @@ fn check(case: &Case) -> Vec<Finding> {
     let was_given = node.origin.path.starts_with(crate::machine::GIVEN);
     let edited =
         was_given || born.zip(file.modified.filter(|_| machine.times_kept)).is_some_and(|(born, edited)| edited > born);
-    let lost = case.judgement.items.iter().any(|judged| judged.item.intent == Intent::Skipped);
+    let skipped = || case.judgement.items.iter().filter(|judged| judged.item.intent == Intent::Skipped);
+    let lost = skipped().next().is_some();
     let place = match id.source {
         IdSource::Cmdline => "i= on the kernel command line",
         IdSource::UnseenCmdline => "the kernel command line or the DMI serial number",
@@ -41,6 +42,7 @@ fn check(case: &Case) -> Vec<Finding> {
     let ignored = machine.disk.cite_origin(&node.origin, format!("{ignored} is ignored"));
     vec![
         finding
+            .about(skipped())
             .citing(id.evidence.clone())
             .citing([ignored])
             .advising("For a new instance, change the id where it is really set."),

@@ -48,9 +48,9 @@ fn check(case: &Case) -> Vec<Finding> {
     let finding =
         RULE.finding(Severity::Warning, format!("{subject} lost the instance id, and set the machine up again"));
     let removal = account.as_ref().map(|(name, _)| {
-        format!(" Remove the account if nobody needs it: `userdel -r {name}`, and its line in /etc/sudoers.d.")
+        format!("Remove the account if nobody needs it: `userdel -r {name}`, and its line in /etc/sudoers.d. ")
     });
-    let advice = format!("Clients may warn that the SSH host key changed.{}", removal.unwrap_or_default());
+    let advice = format!("{}Where SSH warns of a changed host key, accept the new one.", removal.unwrap_or_default());
     let finding = Finding { modules: vec!["users_groups".to_owned(), "ssh".to_owned()], ..finding.in_boot(lapse.boot) };
     vec![finding.citing([lapse.evidence]).citing(keys).citing(account.map(|(_, evidence)| evidence)).advising(advice)]
 }

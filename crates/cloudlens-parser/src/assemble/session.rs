@@ -177,7 +177,8 @@ impl Session {
             Some(depth) => self.open_events.remove(depth),
             None => (self.add_event(name, stage, at, strings), None, Arc::default()),
         };
-        let found = name.starts_with("search-").then(|| line.text.starts_with("found "));
+        // `analyze show` gives no message for a search that has events inside it.
+        let found = (name.starts_with("search-") && !line.text.is_empty()).then(|| line.text.starts_with("found "));
         if let Some((_, class)) = line.text.rsplit_once(' ').filter(|_| found == Some(true)) {
             self.default_datasource(class, at.position, strings);
         }
