@@ -20,6 +20,9 @@ pub(super) fn mend(
     sink: &mut impl FnMut(Line<'_>, &mut Tally),
 ) {
     let text = String::from_utf8_lossy(bytes);
+    if text.starts_with('\u{feff}') {
+        tally.note(DamageKind::ByteOrderMark, position);
+    }
     if matches!(text, Cow::Owned(_)) {
         tally.note(DamageKind::InvalidUtf8, position);
     }
@@ -29,11 +32,11 @@ pub(super) fn mend(
     if text.contains('\0') {
         tally.note(DamageKind::NulBytes, position);
     }
-    let text = without_colour(text.trim_end_matches('\r'));
-    if matches!(text, Cow::Owned(_)) {
+    if text.contains(ESCAPE) {
         tally.note(DamageKind::ColourCodes, position);
     }
-    let mut pieces = text.split('\0').peekable();
+    // Split first: an escape sequence that was cut must not run on into the record behind the NULs.
+    let mut pieces = text.trim_end_matches('\r').split('\0').map(without_colour).peekable();
     while let Some(piece) = pieces.next() {
         let ended = ended && pieces.peek().is_none();
         if ended || !piece.is_empty() {

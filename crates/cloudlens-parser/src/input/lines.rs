@@ -128,9 +128,6 @@ impl<S: FnMut(Line<'_>, &mut Tally)> Splitter<'_, S> {
     }
 
     fn finish_partial(&mut self, ended: bool) {
-        if self.partial.starts_with(BYTE_ORDER_MARK) {
-            self.tally.note(DamageKind::ByteOrderMark, self.position);
-        }
         if std::mem::take(&mut self.overlong) {
             self.tally.note(DamageKind::LongLine, self.position);
         }

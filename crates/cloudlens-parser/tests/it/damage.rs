@@ -30,6 +30,7 @@ fn encodings() {
     survives(utf16(&windows, u16::to_le_bytes), &[Utf16, ByteOrderMark, CarriageReturns]);
     survives(utf16(&CLEAN, u16::to_le_bytes), &[Utf16]);
     survives(utf16(&CLEAN, u16::to_be_bytes), &[Utf16]);
+    survives(between_boots("\u{feff}".as_bytes()), &[ByteOrderMark]);
     survives(between_boots(b"caf\xe9 \xff\n"), &[InvalidUtf8]);
 }
 
@@ -41,6 +42,13 @@ fn the_leavings_of_a_power_cut() {
     survives(between_boots(b"2026-06-18 09:27:12,000 - util.py[DEBUG]: Reading from /pr"), &[CutLine]);
     survives(between_boots(b"2026-06-18 09:2"), &[PastedPrefix]);
     survives(CLEAN.clone() + "2026-06-26 09:27:12,000 - util.py[DEBUG]: Read", &[CutLine]);
+}
+
+#[test]
+fn a_cut_escape_sequence_spares_the_record_behind_it() {
+    for cut in [&b"\x1b\0"[..], b"\x1b[01;\0\0\0", b"\x1b]0;root@pi\0\0\0"] {
+        survives(between_boots(cut), &[NulBytes, ColourCodes]);
+    }
 }
 
 #[test]
