@@ -52,9 +52,7 @@ fn main() -> Result<()> {
         for ((_, own), times) in VIEWS.iter().zip(&mut keys) {
             times.resize(script(own).count(), Vec::new());
             for (key, times) in script(own).zip(times) {
-                let start = Instant::now();
-                black_box(screen.press(key));
-                times.push(start.elapsed());
+                times.push(longest_wait(&mut screen, key));
             }
         }
     }
@@ -71,6 +69,20 @@ fn main() -> Result<()> {
         writeln!(out, "{view:<15}{:>9.1?}{worst:>9.1?}  {key}", median(times))?;
     }
     Ok(())
+}
+
+/// The key's own redraw, or the longest slice of a search that it starts, which the next key would wait for.
+fn longest_wait(screen: &mut Headless, key: &str) -> Duration {
+    let mut start = Instant::now();
+    screen.press_only(key);
+    let mut longest = Duration::ZERO;
+    loop {
+        longest = longest.max(start.elapsed());
+        start = Instant::now();
+        if !screen.idle() {
+            return longest;
+        }
+    }
 }
 
 fn script(own: &'static str) -> impl Iterator<Item = &'static str> {

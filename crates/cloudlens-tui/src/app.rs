@@ -185,10 +185,31 @@ impl App {
 
     /// Finds the matches again, after the rows have changed.
     pub(crate) fn repeat_search(&mut self) {
-        if let Some(mut search) = self.search.take_if(|search| !search.is_deferred) {
-            search.rows = self.panel().find(&search.query, self.context());
-            self.search = Some(search);
+        self.search = self.search.take().map(|search| Search::new(search.query, None));
+        self.search_on();
+    }
+
+    /// Searches the next part of the view, and says whether there was one.
+    pub(crate) fn search_on(&mut self) -> bool {
+        let Some(mut search) = self.search.take_if(|search| search.next_part.is_some()) else { return false };
+        let part = search.next_part.unwrap_or_default();
+        search.rows.extend(self.panel().find(&search.query, part, self.context()));
+        search.next_part = Some(part + 1).filter(|next| *next < self.panel().parts());
+        let target = search.jump_from.and_then(|from| {
+            let ahead = search.rows.get(search.rows.partition_point(|&row| row < from)).copied();
+            ahead.or_else(|| search.next_part.is_none().then(|| search.rows.first().copied().unwrap_or(from)))
+        });
+        search.jump_from = search.jump_from.filter(|_| target.is_none());
+        self.search = Some(search);
+        if let Some(row) = target {
+            self.select(row);
         }
+        true
+    }
+
+    pub(crate) fn select(&mut self, row: usize) {
+        self.with_panel(|panel, context| panel.select(row, context));
+        self.adopt_selection();
     }
 
     fn invalidate(&mut self) {

@@ -34,6 +34,9 @@ pub(crate) fn run(
         if !event::poll(GLANCE)? {
             draw(&mut app, &mut screen)?;
         }
+        if !event::poll(GLANCE)? && app.search_on() {
+            continue;
+        }
         let patience = next_reload.saturating_duration_since(Instant::now()).max(GLANCE);
         let effect = if app.options.follow && !event::poll(patience)? {
             Some(Effect::Reload)

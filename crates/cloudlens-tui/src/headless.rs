@@ -40,8 +40,23 @@ impl Headless {
     pub fn press(&mut self, keys: &str) -> &mut Self {
         for key in keys.split_whitespace().flat_map(keys::presses) {
             self.handle(&Event::Key(key));
+            while self.idle() {}
         }
         self
+    }
+
+    /// Presses a key, and leaves what it started to [`idle`](Self::idle).
+    pub fn press_only(&mut self, key: &str) {
+        keys::presses(key).into_iter().for_each(|key| self.handle(&Event::Key(key)));
+    }
+
+    /// Does one slice of the work that goes on between keys, and says whether there was any.
+    pub fn idle(&mut self) -> bool {
+        let worked = self.app.search_on();
+        if worked {
+            self.draw();
+        }
+        worked
     }
 
     /// Clicks on a cell.

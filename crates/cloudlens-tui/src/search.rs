@@ -16,8 +16,10 @@ pub(crate) struct Query {
 pub(crate) struct Search {
     pub query: Query,
     pub rows: Vec<usize>,
-    /// The view is too long to search on every key, so the rows wait for Enter.
-    pub is_deferred: bool,
+    /// Set until every part of the view has been searched. A long log is searched between key presses.
+    pub next_part: Option<usize>,
+    /// The row from which to go to the first match, once that is found.
+    pub jump_from: Option<usize>,
 }
 
 impl Query {
@@ -57,11 +59,15 @@ impl Query {
 }
 
 impl Search {
+    pub(crate) fn new(query: Query, jump_from: Option<usize>) -> Self {
+        Self { query, rows: Vec::new(), next_part: Some(0), jump_from }
+    }
+
     /// Such as `/mito: 2 of 5`.
     pub(crate) fn status(&self, selected: usize) -> String {
         let text = &self.query.text;
         match (self.rows.len(), self.rows.binary_search(&selected)) {
-            _ if self.is_deferred => format!("/{text}: Enter searches the whole file"),
+            (count, _) if self.next_part.is_some() => format!("/{text}: {count} so far"),
             (0, _) => format!("/{text}: no match"),
             (count, Ok(place)) => format!("/{text}: {} of {count}", place + 1),
             (count, Err(_)) => format!("/{text}: {count} found"),

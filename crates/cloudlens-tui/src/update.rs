@@ -9,9 +9,6 @@ use crate::panels::{Anchor, Focus, View};
 use crate::search::{Query, Search};
 use crate::view::tab_at;
 
-/// Up to this many rows, a search jumps and counts while it is typed.
-const LIVE_SEARCH_ROWS: usize = 20_000;
-
 pub(crate) fn update(app: &mut App, action: Action) -> Option<Effect> {
     app.notice = None;
     match (action, &mut app.mode) {
@@ -98,6 +95,8 @@ fn browse(app: &mut App, action: Action) -> Option<Effect> {
 /// Hands an action to the current panel.
 fn act(app: &mut App, action: Action) {
     let rows = app.panel().cursor().len();
+    // Whoever moves on no longer waits for the first match.
+    app.search.iter_mut().for_each(|search| search.jump_from = None);
     app.notice = app.with_panel(|panel, context| panel.act(action, context)).err();
     app.adopt_selection();
     // Searching a long log is slow, and its rows change only with the filter or the file.
@@ -151,7 +150,7 @@ fn answer(app: &mut App, action: Action) {
         (Action::Accept, Question::Number) if !prompt.text.is_empty() => {
             return act(app, Action::GoTo(prompt.text.parse().unwrap_or(usize::MAX)));
         }
-        (Action::Accept, Question::Search { from }) => return search_from(app, &prompt.text, from, false),
+        (Action::Accept, Question::Search { from }) => return search_from(app, &prompt.text, from),
         (Action::Accept, _) => return,
         (Action::Back, _) => prompt.text.clear(),
         (Action::Erase, _) => drop(prompt.text.pop()),
@@ -161,22 +160,18 @@ fn answer(app: &mut App, action: Action) {
         _ => {}
     }
     if let Question::Search { from } = prompt.question {
-        search_from(app, &prompt.text, from, app.panel().cursor().len() > LIVE_SEARCH_ROWS);
+        search_from(app, &prompt.text, from);
     }
     if action != Action::Back {
         app.mode = Mode::Prompt(prompt);
     }
 }
 
-fn search_from(app: &mut App, text: &str, from: usize, is_deferred: bool) {
-    app.search = (!text.is_empty()).then(|| {
-        let query = Query::new(text);
-        let rows = if is_deferred { Vec::new() } else { app.panel().find(&query, app.context()) };
-        Search { query, rows, is_deferred }
-    });
-    let rows = app.search.as_ref().map_or(&[][..], |search| &search.rows);
-    let row = rows.get(rows.partition_point(|&row| row < from)).or(rows.first()).copied();
-    select(app, row.unwrap_or(from));
+fn search_from(app: &mut App, text: &str, from: usize) {
+    app.search = (!text.is_empty()).then(|| Search::new(Query::new(text), Some(from)));
+    if !app.search_on() {
+        app.select(from);
+    }
 }
 
 fn step_to_match(app: &mut App, way: Way) {
@@ -190,11 +185,6 @@ fn step_to_match(app: &mut App, way: Way) {
         Way::Previous => rows[..rows.partition_point(|&row| row < cursor.selected())].last().or(rows.last()),
     };
     if let Some(&row) = row {
-        select(app, row);
+        app.select(row);
     }
-}
-
-fn select(app: &mut App, row: usize) {
-    app.with_panel(|panel, context| panel.select(row, context));
-    app.adopt_selection();
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::io::Read;
+use std::ops::Range;
 use std::rc::Rc;
 
 use cloudlens_config::Node;
@@ -96,20 +97,22 @@ impl LogText {
         Some(self.redactor.redacted(&line).unwrap_or_else(|| line.into_owned()))
     }
 
-    /// The lines that hold `needle`.
-    pub fn find(&self, needle: &str, ignore_case: bool) -> Vec<usize> {
-        if needle.is_empty() {
+    /// The lines among `lines` that hold `needle`.
+    pub fn find(&self, needle: &str, ignore_case: bool, lines: Range<usize>) -> Vec<usize> {
+        let offset = |number: usize| self.starts.get(number.saturating_sub(1)).copied().unwrap_or(self.text.len());
+        let first = offset(lines.start);
+        let Some(text) = self.text.get(first..offset(lines.end)).filter(|_| !needle.is_empty()) else {
             return Vec::new();
-        }
-        let lowered = ignore_case.then(|| (self.text.to_ascii_lowercase(), needle.to_ascii_lowercase()));
-        let (text, needle) = lowered.as_ref().map_or((&self.text, needle), |(text, needle)| (text, needle));
-        let mut lines: Vec<usize> = Vec::new();
-        for hit in memmem::find_iter(text, needle) {
-            if lines.last().is_none_or(|last| self.starts.get(*last).is_some_and(|next| hit >= *next)) {
-                lines.push(self.starts.partition_point(|start| *start <= hit));
+        };
+        let lowered = ignore_case.then(|| (text.to_ascii_lowercase(), needle.to_ascii_lowercase()));
+        let (text, needle) = lowered.as_ref().map_or((text, needle), |(text, needle)| (text, needle));
+        let mut found: Vec<usize> = Vec::new();
+        for hit in memmem::find_iter(text, needle).map(|hit| first + hit) {
+            if found.last().is_none_or(|last| hit >= offset(last + 1)) {
+                found.push(self.starts.partition_point(|start| *start <= hit));
             }
         }
-        lines
+        found
     }
 
     /// A line's level. The lines of a traceback have that of their record.
@@ -125,7 +128,7 @@ impl LogText {
     fn secret_blocks(&self) -> HashSet<usize> {
         let following = |opening: &str, belongs: fn(&[u8]) -> bool| -> Vec<usize> {
             let block = |first: usize| (first + 1..=self.len()).take_while(move |number| belongs(self.bytes(*number)));
-            self.find(opening, false).into_iter().flat_map(block).collect()
+            self.find(opening, false, 1..usize::MAX).into_iter().flat_map(block).collect()
         };
         let keys = following("PRIVATE KEY-----", |line| !line.trim_ascii().contains(&b' '));
         keys.into_iter().chain(following("'random' passwords", |line| !line.contains(&b' '))).collect()

@@ -119,7 +119,7 @@ impl Panel for Config {
         self.selected().map(value)
     }
 
-    fn find(&self, query: &Query, _: Context<'_>) -> Vec<usize> {
+    fn find(&self, query: &Query, _: usize, _: Context<'_>) -> Vec<usize> {
         let text = |setting: &Setting| format!("{} {} {}", setting.key, value(setting), setting.origin.path);
         query.among(self.shown().iter().map(text))
     }

@@ -87,7 +87,7 @@ impl Panel for Detail {
         self.record.clone()
     }
 
-    fn find(&self, query: &Query, _: Context<'_>) -> Vec<usize> {
+    fn find(&self, query: &Query, _: usize, _: Context<'_>) -> Vec<usize> {
         self.pager.find(query)
     }
 

@@ -70,7 +70,7 @@ impl Panel for Findings {
         self.pager.selected().and_then(|row| row.command.clone()).or_else(|| context.store.fix_commands())
     }
 
-    fn find(&self, query: &Query, _: Context<'_>) -> Vec<usize> {
+    fn find(&self, query: &Query, _: usize, _: Context<'_>) -> Vec<usize> {
         self.pager.find(query)
     }
 

@@ -150,7 +150,7 @@ impl Panel for Instances {
         self.path(self.cursor.selected()).map(str::to_owned)
     }
 
-    fn find(&self, query: &Query, _: Context<'_>) -> Vec<usize> {
+    fn find(&self, query: &Query, _: usize, _: Context<'_>) -> Vec<usize> {
         query.among((0..self.rows.len()).map(|row| self.line(row, 80).to_string()))
     }
 

@@ -18,6 +18,8 @@ use crate::widgets::pane::{self, Pane};
 use crate::widgets::theme;
 
 const SIDEWAYS_STEP: usize = 20;
+/// About 1.5 MB, which is searched in a fraction of a frame.
+const LINES_PER_PART: usize = 10_000;
 
 #[derive(Default)]
 pub(super) struct Log {
@@ -205,9 +207,14 @@ impl Panel for Log {
         self.file.as_ref()?.line(self.selected_number()?)
     }
 
-    fn find(&self, query: &Query, _: Context<'_>) -> Vec<usize> {
-        let numbers = self.file.iter().flat_map(|file| file.find(&query.text, query.ignore_case));
+    fn find(&self, query: &Query, part: usize, _: Context<'_>) -> Vec<usize> {
+        let lines = part * LINES_PER_PART + 1..(part + 1) * LINES_PER_PART + 1;
+        let numbers = self.file.iter().flat_map(|file| file.find(&query.text, query.ignore_case, lines.clone()));
         numbers.filter_map(|number| self.row_of(number).ok()).collect()
+    }
+
+    fn parts(&self) -> usize {
+        self.levels.len().div_ceil(LINES_PER_PART)
     }
 
     fn draw(&self, context: Context<'_>, area: Rect, buffer: &mut Buffer) {

@@ -125,8 +125,13 @@ pub(crate) trait Panel {
 
     fn selection(&self, context: Context<'_>) -> Focus;
 
-    /// The rows that match, in order.
-    fn find(&self, query: &Query, context: Context<'_>) -> Vec<usize>;
+    /// The rows that match in one part of the view, in order. Only a log has more than one part.
+    fn find(&self, query: &Query, part: usize, context: Context<'_>) -> Vec<usize>;
+
+    /// How many parts a search takes.
+    fn parts(&self) -> usize {
+        1
+    }
 
     fn draw(&self, context: Context<'_>, area: Rect, buffer: &mut Buffer);
 

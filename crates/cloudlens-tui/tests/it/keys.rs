@@ -44,11 +44,12 @@ fn a_cancelled_search_returns_to_where_it_began() {
 }
 
 #[test]
-fn a_long_log_is_searched_on_enter() {
+fn a_long_log_is_searched_between_keys() {
     let filler = "2026-06-18 09:40:00,000 - util.py[DEBUG]: filler\n".repeat(20_000);
     let log = log_of(&pi()) + &filler + "2026-06-18 09:40:01,000 - util.py[DEBUG]: needle\n";
     let mut screen = open(piped(&log));
-    assert_shows(screen.press("7 / needle"), "Enter searches");
+    screen.press("7 / needl").press_only("e");
+    assert_shows(&screen, "0 so far");
     assert_selects(screen.press("Enter"), "needle");
     assert_shows(&screen, "1 of 1");
 }

@@ -207,7 +207,7 @@ impl Panel for History {
         (to < self.grid.next).then_some((from + 1, to + 1))
     }
 
-    fn find(&self, query: &Query, _: Context<'_>) -> Vec<usize> {
+    fn find(&self, query: &Query, _: usize, _: Context<'_>) -> Vec<usize> {
         query.among(self.modules.iter())
     }
 

@@ -152,7 +152,7 @@ impl Panel for Timeline {
         }
     }
 
-    fn find(&self, query: &Query, context: Context<'_>) -> Vec<usize> {
+    fn find(&self, query: &Query, _: usize, context: Context<'_>) -> Vec<usize> {
         query.among(self.rows.iter().map(|row| waterfall::words(row, context.store)))
     }
 
