@@ -30,8 +30,9 @@ impl Losses {
                 same_input(boot, latest)
                     && ran.is_some_and(|ran| changed_input(module, &history.boots()[ran], boot).is_some())
             };
-            let earlier =
-                history.since(0).rev().skip(1).take_while(|(index, boot)| Some(*index) > ran && had_the_edit(boot));
+            let earlier = history.since(0).rev().skip(1).take_while(|(index, boot)| {
+                Some(*index) > ran && boot.instance_id == latest.instance_id && had_the_edit(boot)
+            });
             for index in earlier.map(|(index, _)| index).chain([history.boots().len() - 1]) {
                 losses.add(index, module);
             }

@@ -1,5 +1,7 @@
 //! A module's latest real run for an instance, pieced together from the log, its semaphore and `status.json`.
 
+use std::ops::RangeInclusive;
+
 use chrono::{DateTime, TimeDelta, Utc};
 use cloudlens_parser::{Frequency, Outcome};
 
@@ -15,6 +17,8 @@ pub(crate) struct LastRun<'a> {
     pub semaphore: Option<&'a Semaphore>,
     pub started: Option<DateTime<Utc>>,
     pub ended: Option<DateTime<Utc>>,
+    /// When the module ran since, under other ids.
+    pub later_runs: Vec<RangeInclusive<DateTime<Utc>>>,
     /// That it failed or was cut off, and why.
     pub failure: Option<Evidence>,
 }
@@ -61,7 +65,22 @@ impl<'a> LastRun<'a> {
             Some(next.map_or(latest, |next| next.min(latest)))
         };
         let ended = by_duration().or_else(by_next_semaphore);
-        Some(Self { module: module.to_owned(), every_boot: always, logged, semaphore, started, ended, failure })
+        let since = machine
+            .history
+            .runs(module)
+            .rev()
+            .take_while(|run| logged.is_some_and(|own| run.record.position > own.record.position));
+        let later_runs = since.filter_map(|run| span(machine, run)).collect();
+        Some(Self {
+            later_runs,
+            module: module.to_owned(),
+            every_boot: always,
+            logged,
+            semaphore,
+            started,
+            ended,
+            failure,
+        })
     }
 
     /// `boot 1`, or `an earlier boot` when the log does not reach that far.
@@ -98,6 +117,13 @@ impl<'a> LastRun<'a> {
             .map(|write| machine.cite_log(write.position, &text));
         Some(in_log.or_else(|| Some(machine.disk.cite(&self.semaphore?.path, None, &text)))?.at(self.started))
     }
+}
+
+/// The times that files written by a run can have. A file's time lags the clock a little.
+fn span(machine: &Machine, run: Run<'_>) -> Option<RangeInclusive<DateTime<Utc>>> {
+    let (start, slack) = (machine.history.dated(run.boot, run.record.start)?, TimeDelta::milliseconds(20));
+    let took = TimeDelta::from_std(run.record.duration?).ok()?;
+    Some(start.checked_sub_signed(slack)?..=start.checked_add_signed(took.checked_add(&slack)?)?)
 }
 
 /// A semaphore that was copied from another instance still holds the time of its run.

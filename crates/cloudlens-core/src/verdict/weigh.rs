@@ -31,7 +31,9 @@ pub(super) fn weigh(ask: &Ask, last: &LastRun<'_>, change: &Change) -> Finding {
         (InLog::DidNot(_), _) if ask.remedy.is_beyond_the_module() || suspects(ask, level) => Finding::NotDone(Proven),
         (InLog::DidNot(_), _) => Finding::Unclear(format!("{} was given it, and logged no work on it", last.when())),
         (_, OnDisk::Differs(_, modified)) => {
-            let untouched = modified.zip(last.ended).map(|(modified, ended)| modified <= ended);
+            let by_later_run = |modified| last.later_runs.iter().any(|run| run.contains(&modified));
+            let untouched =
+                modified.zip(last.ended).map(|(modified, ended)| modified <= ended || by_later_run(modified));
             let by_this_run = modified
                 .zip(last.started)
                 .is_some_and(|(modified, started)| modified >= started - TimeDelta::seconds(1));
