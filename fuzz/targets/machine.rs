@@ -49,7 +49,7 @@ fn analyse(bytes: &[u8]) {
 
     for text in files.iter().filter_map(|(path, _)| analysis.log_text(path).ok()) {
         black_box((1..=MOST_LINES).filter_map(|number| text.line(number)).count());
-        black_box(text.find("Ran", true));
+        black_box(text.find("Ran", true, 1..usize::MAX));
     }
 }
 
