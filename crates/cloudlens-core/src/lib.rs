@@ -30,6 +30,7 @@ pub mod report;
 mod rules;
 mod script_output;
 mod seed;
+pub mod units;
 mod verdict;
 mod words;
 

@@ -2,23 +2,7 @@
 
 use chrono::{DateTime, Utc};
 use cloudlens_core::report::{Evidence, Intent, Outcome};
-
-/// Such as `1 error` or `2 errors`.
-pub(crate) fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
-/// At most seven columns.
-pub(crate) fn duration(seconds: f64) -> String {
-    match seconds {
-        ..0.9995 => format!("{:.0} ms", seconds * 1000.0),
-        ..9.995 => format!("{seconds:.2} s"),
-        ..599.95 => format!("{seconds:.1} s"),
-        ..36_000.0 => format!("{:.0} min", seconds / 60.0),
-        ..864_000.0 => format!("{:.0} h", seconds / 3600.0),
-        _ => format!("{:.0} d", seconds / 86_400.0),
-    }
-}
+pub(crate) use cloudlens_core::units::{count, duration};
 
 pub(crate) fn time(time: DateTime<Utc>) -> String {
     time.format("%Y-%m-%d %H:%M:%S UTC").to_string()
@@ -59,12 +43,6 @@ pub(crate) fn ranges(numbers: &[usize]) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn durations_change_unit_before_they_round_up() {
-        let shown = [0.0123, 0.9996, 9.996, 599.96, 40_000.0].map(duration);
-        assert_eq!(shown, ["12 ms", "1.00 s", "10.0 s", "10 min", "11 h"]);
-    }
 
     #[test]
     fn runs_of_boots_are_joined() {

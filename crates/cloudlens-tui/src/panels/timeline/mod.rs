@@ -15,6 +15,7 @@ use crate::action::{Action, Way};
 use crate::search::Query;
 use crate::store::Store;
 use crate::widgets::cursor::Cursor;
+use crate::widgets::format;
 use crate::widgets::pane::{self, Pane};
 
 /// From this width on, the summary stands beside the waterfall instead of under it.
@@ -81,7 +82,7 @@ impl Timeline {
     fn draw_waterfall(&self, boot: &Boot, store: &Store, area: Rect, buffer: &mut Buffer) {
         let title = format!("Boot {}", boot.summary.number);
         let folded: usize = self.rows.iter().map(Row::folded).sum();
-        let aside = if folded > 0 { format!("{folded} quiet steps folded") } else { String::new() };
+        let aside = if folded > 0 { format!("{} folded", format::count(folded, "quiet step")) } else { String::new() };
         let inside = Pane::new(&title).aside(&aside).draw(area, buffer);
         waterfall::draw(&self.rows, &self.cursor, store, inside, buffer);
     }
