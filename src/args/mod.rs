@@ -6,7 +6,7 @@ mod words;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, ValueHint};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueHint};
 
 pub use options::{Format, Reading, Source, Style, Threshold};
 
@@ -39,7 +39,9 @@ pub struct Cli {
     check: Check,
 }
 
+// Deferred, so that start-up builds the flags of one command and not of all.
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Say what is wrong, why, and what to do (the default)
     Check(Check),
@@ -241,7 +243,10 @@ pub struct Scan {
 
 /// Ends the process on a usage error, or after `--help`.
 pub fn parse() -> Command {
-    let words = words::with_command_first(std::env::args_os().collect()).unwrap_or_else(|error| error.exit());
-    let cli = Cli::parse_from(words);
+    let mut definition = Cli::command();
+    let parsed = words::with_command_first(&mut definition, std::env::args_os().collect())
+        .and_then(|words| definition.try_get_matches_from(words))
+        .and_then(|mut matches| Cli::from_arg_matches_mut(&mut matches));
+    let cli = parsed.unwrap_or_else(|error| error.exit());
     cli.command.unwrap_or(Command::Check(cli.check))
 }

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::Read;
+use std::mem::ManuallyDrop;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -17,7 +18,8 @@ use crate::{args, output, text};
 const MAX_GIVEN_MIB: u64 = 64;
 
 pub fn check(args: &args::Check) -> Result<Status> {
-    let analysis = args.source.analyse()?;
+    // The process is about to end, which frees a long history faster than dropping it does.
+    let analysis = ManuallyDrop::new(args.source.analyse()?);
     let check = analysis.check();
     answer(&args.format, check, |page| {
         text::check(page, check);

@@ -16,6 +16,7 @@ fn check_is_the_default_and_flags_go_anywhere() {
         assert_eq!(desk.run(line).exits(1).json(), check, "{line}");
     }
     assert_eq!(each(&desk.run("--json boots root").json()["boots"], "number"), [1, 2]);
+    assert_eq!(desk.run("--json --boot 1 show root").json()["number"], 1);
 }
 
 #[test]
