@@ -33,7 +33,7 @@ pub fn print(text: impl AsRef<[u8]>) -> Result<()> {
 
 pub fn remark(text: &str) {
     // An error may give a command to run on a line of its own.
-    let lines: Vec<_> = text.lines().map(|line| Line::plain(line).render(false)).collect();
+    let lines: Vec<_> = text.lines().map(|line| Line::plain(line).text()).collect();
     // With stderr gone, there is nowhere left to complain.
     let _ = writeln!(io::stderr(), "{}", lines.join("\n  "));
 }

@@ -12,14 +12,13 @@ pub enum Status {
 }
 
 impl Status {
+    /// For a command that only shows things.
+    pub fn of_gaps(gaps: &[Gap]) -> Self {
+        if gaps.iter().any(|gap| gap.unreadable) { Self::NotDone } else { Self::Clean }
+    }
+
     /// What could not be read outranks what was found, so that it never passes as healthy.
     pub fn of(found_problems: bool, gaps: &[Gap]) -> Self {
-        if gaps.iter().any(|gap| gap.unreadable) {
-            Self::NotDone
-        } else if found_problems {
-            Self::Findings
-        } else {
-            Self::Clean
-        }
+        Self::of_gaps(gaps).max(if found_problems { Self::Findings } else { Self::Clean })
     }
 }

@@ -32,8 +32,15 @@ impl Row<'_> {
     }
 }
 
-/// Each stage with the wait before it and its steps. Unless `every_step`, idle modules are only counted.
-pub fn rows(boot: &Boot, every_step: bool) -> Vec<Row<'_>> {
+/// What becomes of the modules that are [idle](is_idle).
+#[derive(Clone, Copy, PartialEq)]
+pub enum Idle {
+    Listed,
+    Counted,
+}
+
+/// Each stage with the wait before it and its steps.
+pub fn rows(boot: &Boot, idle: Idle) -> Vec<Row<'_>> {
     let mut rows = Vec::new();
     for span in &boot.stages {
         if let Some(waited) = span.waited.filter(|&waited| waited > 0.0) {
@@ -42,9 +49,9 @@ pub fn rows(boot: &Boot, every_step: bool) -> Vec<Row<'_>> {
         }
         let (start, seconds, outcome) = (span.start, span.seconds, Some(span.outcome));
         rows.push(Row { start, seconds, outcome, ..Row::named(Kind::Stage, span.stage) });
-        rows.extend(step_rows(boot, Some(span.stage), every_step));
+        rows.extend(step_rows(boot, Some(span.stage), idle));
     }
-    let unplaced = step_rows(boot, None, every_step);
+    let unplaced = step_rows(boot, None, idle);
     if !unplaced.is_empty() {
         rows.push(Row::named(Kind::Stage, "unknown stage"));
         rows.extend(unplaced);
@@ -52,10 +59,11 @@ pub fn rows(boot: &Boot, every_step: bool) -> Vec<Row<'_>> {
     rows
 }
 
-fn step_rows(boot: &Boot, stage: Option<Stage>, every_step: bool) -> Vec<Row<'_>> {
+fn step_rows(boot: &Boot, stage: Option<Stage>, idle: Idle) -> Vec<Row<'_>> {
     let mut steps: Vec<&Step> = boot.events.iter().chain(&boot.modules).filter(|step| step.stage == stage).collect();
     steps.sort_by(|a, b| a.start.unwrap_or(f64::INFINITY).total_cmp(&b.start.unwrap_or(f64::INFINITY)));
-    let (shown, folded): (Vec<&Step>, Vec<&Step>) = steps.into_iter().partition(|step| every_step || !is_idle(step));
+    let (shown, folded): (Vec<&Step>, Vec<&Step>) =
+        steps.into_iter().partition(|step| idle == Idle::Listed || !is_idle(step));
     let mut rows: Vec<Row> = shown.into_iter().map(step_row).collect();
     if !folded.is_empty() {
         let fate =

@@ -3,6 +3,7 @@
 use anyhow::{Result, ensure};
 use cloudlens_core::Analysis;
 use cloudlens_input::{Input, Kind};
+use cloudlens_tui::Options;
 
 use crate::args::{Reading, Screen, Tui};
 use crate::status::Status;
@@ -15,12 +16,14 @@ const DEMO: &[u8] = include_bytes!("demo.tar.gz");
 pub fn tui(args: &Tui) -> Result<Status> {
     let source = &args.source;
     ensure!(terminal::is_interactive(), "the TUI needs a terminal; for text, run `{}`", source.command(&["check"]));
+    let mut options = options(&args.screen);
+    options.follow = args.follow;
     if source.is_stdin() {
         ensure!(!args.follow, "--follow needs a path, since stdin is read to its end first");
         let input = source.open()?;
-        return explore(&args.screen, false, || source.reading.analyse(input.clone()));
+        return explore(&options, || source.reading.analyse(input.clone()));
     }
-    explore(&args.screen, args.follow, || source.analyse())
+    explore(&options, || source.analyse())
 }
 
 pub fn demo(screen: &Screen) -> Result<Status> {
@@ -29,20 +32,23 @@ pub fn demo(screen: &Screen) -> Result<Status> {
     // As a root, so that files go by their paths on the machine and not as members of an archive.
     let input = Input::from_tree("demo", Kind::Root, packed.tree);
     if terminal::is_interactive() {
-        return explore(screen, false, || reading.analyse(input.clone()));
+        return explore(&options(screen), || reading.analyse(input.clone()));
     }
-    let mut page = Page::for_stdout(&screen.style, false);
+    let mut page = Page::new(&screen.style);
     text::check(&mut page, reading.analyse(input)?.check());
     output::print(page.take())?;
     Ok(Status::Clean)
 }
 
-fn explore(screen: &Screen, follow: bool, load: impl Fn() -> Result<Analysis>) -> Result<Status> {
-    let mut options = cloudlens_tui::Options::default();
+fn options(screen: &Screen) -> Options {
+    let mut options = Options::default();
     options.colour = terminal::colour(screen.style.color);
     options.ascii = screen.ascii || terminal::needs_ascii();
     options.mouse = screen.mouse;
-    options.follow = follow;
-    cloudlens_tui::run(|| load().map_err(|error| output::describe(&error)), &options)?;
+    options
+}
+
+fn explore(options: &Options, load: impl Fn() -> Result<Analysis>) -> Result<Status> {
+    cloudlens_tui::run(|| load().map_err(|error| output::describe(&error)), options)?;
     Ok(Status::Clean)
 }

@@ -27,7 +27,7 @@ pub fn show(args: &args::Show) -> Result<Status> {
     }
     let total = analysis.boots().len();
     if args.all {
-        let mut page = Page::for_stdout(&args.format.style, args.format.verbose);
+        let mut page = Page::for_answer(&args.format);
         for number in 1..total {
             text::show(&mut page, &analysis.boot(number)?, total);
             output::print(page.take() + "\n")?;
@@ -54,9 +54,8 @@ pub fn diff(args: &args::Diff) -> Result<Status> {
     let latest = latest_boot(&analysis, &args.source)?;
     ensure!(latest > 1, "the log holds one boot, and diff needs two; try `{}`", args.source.command(&["show"]));
     let (from, to) = match args.boot[..] {
-        [] => (latest - 1, latest),
-        [from] if from == latest => (latest - 1, latest),
-        [from] => (from, latest),
+        [from] if from != latest => (from, latest),
+        [] | [_] => (latest - 1, latest),
         [from, to] => (from, to),
         _ => bail!("diff compares two boots: give --boot at most twice"),
     };
@@ -89,5 +88,5 @@ fn answer(analysis: &Analysis, format: &Format, body: impl Serialize, write: imp
         text::gaps(page, &relevant);
         text::log_damage(page, &log_damage);
     })?;
-    Ok(if no_boots || analysis.log_unreadable() { Status::of(false, &gaps) } else { Status::Clean })
+    Ok(if no_boots || analysis.log_unreadable() { Status::of_gaps(&gaps) } else { Status::Clean })
 }

@@ -7,6 +7,7 @@ mod report;
 mod verdicts;
 
 use anyhow::Result;
+use cloudlens_core::report::Gap;
 use serde::Serialize;
 
 use crate::args::{Command, Format};
@@ -40,7 +41,15 @@ fn answer(format: &Format, document: impl Serialize, write: impl FnOnce(&mut Pag
     if format.json {
         return json::print(document);
     }
-    let mut page = Page::for_stdout(&format.style, format.verbose);
+    let mut page = Page::for_answer(format);
     write(&mut page);
     output::print(page.take())
+}
+
+/// For a command whose result has no room for its gaps, or is not read at once.
+fn remark_on_unreadable(gaps: &[Gap]) -> Status {
+    for gap in gaps.iter().filter(|gap| gap.unreadable) {
+        output::remark(&format!("cloudlens: {}", gap.text));
+    }
+    Status::of_gaps(gaps)
 }

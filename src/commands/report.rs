@@ -7,10 +7,13 @@ use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::verdicts::remark_on_unreadable;
+use super::remark_on_unreadable;
 use crate::args::{Report, Source};
 use crate::status::Status;
 use crate::{html, output};
+
+const OWNER_ONLY: u32 = 0o600;
+const AS_THE_UMASK_ALLOWS: u32 = 0o666;
 
 pub fn write(args: &Report) -> Result<Status> {
     let cannot_write = || format!("cannot write {}", args.output.display());
@@ -22,8 +25,9 @@ pub fn write(args: &Report) -> Result<Status> {
     let analysis = args.source.analyse()?;
     let with_secrets = args.source.reading.show_secrets;
     let page = html::render(&analysis, with_secrets)?;
+    let mode = if with_secrets { OWNER_ONLY } else { AS_THE_UMASK_ALLOWS };
     match target {
-        Some(target) => save(&target, &page, with_secrets).with_context(cannot_write)?,
+        Some(target) => save(&target, &page, mode).with_context(cannot_write)?,
         None => output::print(page)?,
     }
     Ok(remark_on_unreadable(&analysis.check().gaps))
@@ -53,11 +57,12 @@ fn refuse_source(target: &Path, source: &Source) -> Result<()> {
 }
 
 /// Replaces the file in one step, so that a full disk leaves neither half a page nor a ruined earlier one.
-fn save(target: &Path, page: &str, private: bool) -> io::Result<()> {
+fn save(target: &Path, page: &str, mode: u32) -> io::Result<()> {
+    // A device or a pipe must be written to, not replaced.
     if target.metadata().is_ok_and(|metadata| !metadata.is_file()) {
         return fs::write(target, page);
     }
-    let permissions = Permissions::from_mode(if private { 0o600 } else { 0o666 });
+    let permissions = Permissions::from_mode(mode);
     let folder = target.parent().unwrap_or(target);
     let mut draft = tempfile::Builder::new().prefix(".cloudlens-").permissions(permissions).tempfile_in(folder)?;
     draft.as_file_mut().write_all(page.as_bytes())?;

@@ -6,10 +6,10 @@ use std::mem::ManuallyDrop;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use cloudlens_core::report::{Explanation, Gap};
+use cloudlens_core::report::Explanation;
 use cloudlens_core::{FixOptions, GivenFile, WhatIf};
 
-use super::answer;
+use super::{answer, remark_on_unreadable};
 use crate::json::{Settings, WithGaps};
 use crate::status::Status;
 use crate::{args, output, text};
@@ -52,7 +52,7 @@ pub fn config(args: &args::Config) -> Result<Status> {
         text::config(page, &settings, args);
         text::gaps(page, &gaps);
     })?;
-    Ok(Status::of(false, &gaps))
+    Ok(Status::of_gaps(&gaps))
 }
 
 pub fn predict(args: &args::Predict) -> Result<Status> {
@@ -82,12 +82,4 @@ pub fn fix(args: &args::Fix) -> Result<Status> {
     options.new_instance = args.new_instance;
     output::print(analysis.fix(&options).script)?;
     Ok(remark_on_unreadable(&analysis.gaps()))
-}
-
-/// For a command whose result has no room for its gaps, or is not read at once.
-pub fn remark_on_unreadable(gaps: &[Gap]) -> Status {
-    for gap in gaps.iter().filter(|gap| gap.unreadable) {
-        output::remark(&format!("cloudlens: {}", gap.text));
-    }
-    Status::of(false, gaps)
 }

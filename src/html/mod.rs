@@ -10,7 +10,7 @@ use minijinja::{AutoEscape, Environment, Value};
 use serde::Serialize;
 
 use self::grid::Grid;
-use crate::timeline::{self, Row};
+use crate::timeline::{self, Idle, Row};
 use crate::{text, units};
 
 /// A page holds the latest boots, and as many earlier ones that stand out as fit.
@@ -79,7 +79,7 @@ fn chosen(boots: &[BootSummary]) -> Vec<usize> {
 }
 
 fn waterfall(boot: &Boot) -> Waterfall<'_> {
-    let rows = timeline::rows(boot, false);
+    let rows = timeline::rows(boot, Idle::Counted);
     let started = boot.summary.started.map(units::date_and_time);
     Waterfall { boot, started, losses: timeline::losses(&boot.summary), extent: timeline::extent(&rows), rows }
 }

@@ -15,7 +15,7 @@ use cloudlens_input::Input;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 pub use tally::Tally;
-use walk::Pattern;
+use walk::{Found, Pattern};
 
 use crate::args::{Reading, Scan};
 use crate::json::{self, ScanLine};
@@ -29,15 +29,12 @@ pub fn run(args: &Scan) -> Result<Status> {
     let jobs = args.jobs.or_else(|| thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN);
     let progress = progress_bar(&patterns)?;
     let shares_screen = io::stdout().is_terminal();
-    let mut page = Page::for_stdout(&args.style, false);
+    let mut page = Page::new(&args.style);
     let mut tally = Tally::default();
     let mut status = Status::Clean;
 
-    let analyse = |found: walk::Found| match found.problem {
-        Some(problem) => line(&found.path, || bail!(problem)),
-        None => line(&found.path, || check(&found.path, &args.reading)),
-    };
-    pool::for_each(patterns.iter().flat_map(Pattern::matches), jobs, analyse, |line| {
+    let analyse = |found: Found| line(&found.path, || check(&found, &args.reading));
+    let scanned = pool::for_each(patterns.iter().flat_map(Pattern::matches), jobs, analyse, |line| {
         status = status.max(line.check.as_ref().map_or(Status::NotDone, |check| args.threshold.status(check)));
         tally.add(&line);
         progress.inc(1);
@@ -49,10 +46,10 @@ pub fn run(args: &Scan) -> Result<Status> {
             output::print(page.take())
         };
         if shares_screen { progress.suspend(print) } else { print() }
-    })
-    .inspect_err(|_| progress.finish_and_clear())?;
-
+    });
     progress.finish_and_clear();
+    scanned?;
+
     if !args.json {
         text::scan_totals(&mut page, &tally);
         output::print(page.take())?;
@@ -70,8 +67,12 @@ fn refuse_unknown_rules(names: &[String]) -> Result<()> {
     }
 }
 
-fn check(path: &Path, reading: &Reading) -> Result<Check> {
-    Ok(reading.analyse(Input::open(path, &reading.input_options())?)?.check().clone())
+fn check(found: &Found, reading: &Reading) -> Result<Check> {
+    if let Some(problem) = &found.problem {
+        bail!("{problem}");
+    }
+    let input = Input::open(&found.path, &reading.input_options())?;
+    Ok(reading.analyse(input)?.check().clone())
 }
 
 fn line(path: &Path, check: impl FnOnce() -> Result<Check>) -> ScanLine {

@@ -31,7 +31,10 @@ pub fn check(page: &mut Page, check: &Check) {
     }
     story::problems(page, &check.findings, check.fix.as_ref());
     if let Some(fix) = &check.fix {
-        story::fix(page, fix, page.verbose);
+        story::fix(page, fix);
+        if page.verbose {
+            story::alternatives(page, fix);
+        }
     }
     story::gaps(page, &check.gaps);
     story::notes(page, &check.findings);

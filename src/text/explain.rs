@@ -22,7 +22,8 @@ pub fn explain(page: &mut Page, explanation: &Explanation, gaps: &[Gap], source:
     module(page, verdict);
     story::gaps(page, gaps);
     if let Some(fix) = &verdict.fix {
-        story::fix(page, fix, true);
+        story::fix(page, fix);
+        story::alternatives(page, fix);
         page.space();
         story::suggestion(page, "Check before you boot", &source.command(&["predict"]));
     }
@@ -88,10 +89,10 @@ fn items(page: &mut Page, verdict: &Verdict) {
 
 /// The evidence in order, with the date given only where it changes.
 fn history(page: &mut Page, evidence: &[Evidence]) {
-    let (shown, earlier) = page.cut(evidence, MAX_EVENTS);
+    let (_, earlier) = page.cut(evidence, MAX_EVENTS);
     let mut rows = Vec::new();
     let mut day = String::new();
-    for event in &evidence[evidence.len() - shown.len()..] {
+    for event in &evidence[earlier..] {
         let stamp = event.time.map(date_and_time).unwrap_or_default();
         let (date, time) = stamp.split_once(' ').unwrap_or_default();
         if !date.is_empty() && date != day {

@@ -152,10 +152,15 @@ impl Line {
         self.wrap(width.saturating_sub(4)).swap_remove(0).and(Tone::Quiet, " ...")
     }
 
-    pub fn render(&self, colour: bool) -> String {
+    pub fn text(&self) -> String {
+        trim_end(&self.0).iter().map(|(character, _)| character).collect()
+    }
+
+    /// The text with the escape codes of its tones.
+    pub fn coloured(&self) -> String {
         let mut text = String::new();
         for run in trim_end(&self.0).chunk_by(|a, b| a.1 == b.1) {
-            let style = if colour { run[0].1.style() } else { Style::new() };
+            let style = run[0].1.style();
             let characters: String = run.iter().map(|(character, _)| character).collect();
             text += &format!("{style}{characters}{style:#}");
         }
@@ -176,7 +181,7 @@ mod tests {
     use super::Line;
 
     fn wrapped(text: &str, width: usize) -> Vec<String> {
-        Line::plain(text).wrap(width).iter().map(|line| line.render(false)).collect()
+        Line::plain(text).wrap(width).iter().map(Line::text).collect()
     }
 
     #[test]

@@ -10,6 +10,7 @@ mod predict;
 mod scan;
 mod show;
 mod story;
+mod waterfall;
 
 pub use boots::{boots, diff, log_damage};
 pub use check::{check, machine_facts, suggest_explain};

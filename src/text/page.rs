@@ -1,7 +1,7 @@
 //! Lays lines out for the width of the terminal.
 
 use super::line::{Line, Tone};
-use crate::args::Style;
+use crate::args::{Format, Style};
 use crate::terminal;
 
 pub const INDENT: usize = 2;
@@ -26,9 +26,14 @@ pub struct Citation<'a> {
 }
 
 impl Page {
-    pub fn for_stdout(style: &Style, verbose: bool) -> Self {
+    /// A page for stdout that shortens long lists.
+    pub fn new(style: &Style) -> Self {
         let (colour, width) = (terminal::colour(style.color), terminal::width());
-        Self { text: String::new(), wants_space: false, colour, width, verbose }
+        Self { text: String::new(), wants_space: false, colour, width, verbose: false }
+    }
+
+    pub fn for_answer(format: &Format) -> Self {
+        Self { verbose: format.verbose, ..Self::new(&format.style) }
     }
 
     /// What has been written so far.
@@ -46,7 +51,8 @@ impl Page {
         if std::mem::take(&mut self.wants_space) && !self.text.is_empty() {
             self.text.push('\n');
         }
-        self.text += &Line::spaces(indent).join(line).render(self.colour);
+        let line = Line::spaces(indent).join(line);
+        self.text += &if self.colour { line.coloured() } else { line.text() };
         self.text.push('\n');
     }
 
@@ -61,7 +67,7 @@ impl Page {
 
     fn wrap_after(&mut self, lead: &Line, text: &Line, width: usize) {
         if text.width() == 0 {
-            if !lead.render(false).is_empty() {
+            if !lead.text().is_empty() {
                 self.line(0, lead);
             }
             return;
@@ -94,18 +100,18 @@ impl Page {
         let end_of = |row: &Citation| text_column + row.text.width() + GUTTER;
         let ends = rows.iter().filter(|row| !row.location.is_empty()).map(end_of);
         let under = (text_column + INDENT).min(last_column).max(2 * INDENT);
-        let column = ends.filter(|&end| end <= last_column).max().unwrap_or(under);
+        let location_column = ends.filter(|&end| end <= last_column).max().unwrap_or(under);
 
         for row in rows {
-            let (lead, location) =
-                (Line::spaces(INDENT).join(&row.lead).pad_to(text_column), Line::quiet(row.location));
-            if end_of(row) <= column {
-                self.line(0, &lead.join(&row.text).pad_to(column).join(&location));
+            let lead = Line::spaces(INDENT).join(&row.lead).pad_to(text_column);
+            let location = Line::quiet(row.location);
+            if end_of(row) <= location_column {
+                self.line(0, &lead.join(&row.text).pad_to(location_column).join(&location));
                 continue;
             }
             self.hanging(&lead, &row.text);
             if !row.location.is_empty() {
-                self.line(column, &location);
+                self.line(location_column, &location);
             }
         }
     }

@@ -22,13 +22,9 @@ pub fn predict(page: &mut Page, prediction: &Prediction) {
     story::problems(page, &prediction.findings, None);
     page.heading("The next boot:");
     let mut rows = facts(prediction);
-    rows.extend(
-        prediction
-            .reasons
-            .iter()
-            .enumerate()
-            .map(|(index, reason)| vec![Line::quiet(if index == 0 { "because" } else { "and" }), Line::plain(reason)]),
-    );
+    for (index, reason) in prediction.reasons.iter().enumerate() {
+        rows.push(vec![Line::quiet(if index == 0 { "because" } else { "and" }), Line::plain(reason)]);
+    }
     if !page.verbose {
         rows.extend(module_summary(page, &prediction.modules));
     }
@@ -58,14 +54,13 @@ fn facts(prediction: &Prediction) -> Vec<Vec<Line>> {
     if let Some(source) = &prediction.id_source {
         instance = instance.and(Tone::Quiet, format!(", from {}", source.location));
     }
+    let will_be =
+        |happens: bool, done: &str| Line::plain(format!("will {}be {done}", if happens { "" } else { "not " }));
     let facts = [
         ("datasource", Line::plain(prediction.datasource.as_deref().unwrap_or("unknown"))),
         ("instance id", instance),
-        (
-            "network config",
-            Line::plain(if prediction.applies_network { "will be applied" } else { "will not be applied" }),
-        ),
-        ("seed", Line::plain(if prediction.reads_seed { "will be read" } else { "will not be read" })),
+        ("network config", will_be(prediction.applies_network, "applied")),
+        ("seed", will_be(prediction.reads_seed, "read")),
     ];
     facts.into_iter().map(|(name, value)| vec![Line::quiet(name), value]).collect()
 }

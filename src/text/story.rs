@@ -9,7 +9,7 @@ const MAX_ITEMS: usize = 8;
 const MAX_EVIDENCE: usize = 6;
 const MAX_FINDINGS: usize = 8;
 const MAX_NOTES: usize = 4;
-const MAX_GAPS: usize = 5;
+const MAX_BULLETS: usize = 5;
 
 pub fn items(page: &mut Page, items: &[&Item]) {
     let (shown, rest) = page.cut(items, MAX_ITEMS);
@@ -82,14 +82,17 @@ pub fn notes(page: &mut Page, findings: &[Finding]) {
     page.left_out(0, rest, "more notes");
 }
 
-pub fn fix(page: &mut Page, fix: &Fix, with_alternatives: bool) {
+pub fn fix(page: &mut Page, fix: &Fix) {
     page.space();
     page.prose(0, &Line::new(Tone::Strong, "Fix: ").and(Tone::Plain, &fix.summary));
     for (index, step) in fix.steps.iter().enumerate() {
         let number = if fix.steps.len() > 1 { format!("{}. ", index + 1) } else { String::new() };
         fix_step(page, &number, step);
     }
-    if with_alternatives && !fix.alternatives.is_empty() {
+}
+
+pub fn alternatives(page: &mut Page, fix: &Fix) {
+    if !fix.alternatives.is_empty() {
         page.heading("Other ways, least destructive first:");
         for step in &fix.alternatives {
             fix_step(page, "- ", step);
@@ -122,7 +125,7 @@ pub fn bullets(page: &mut Page, title: &Line, points: &[String]) {
     }
     page.space();
     page.line(0, title);
-    let (shown, rest) = page.cut(points, MAX_GAPS);
+    let (shown, rest) = page.cut(points, MAX_BULLETS);
     for point in shown {
         page.hanging(&Line::spaces(INDENT).and(Tone::Plain, "- "), &Line::plain(point));
     }
