@@ -19,7 +19,7 @@ pub(crate) struct App {
     pub mode: Mode,
     /// What the user last selected. Each view turns to it when it is opened.
     pub focus: Focus,
-
+    /// The jumps that Esc undoes, the latest last.
     trail: Vec<Origin>,
     pub search: Option<Search>,
     /// The answer to the last key, shown until the next.
@@ -66,6 +66,18 @@ struct Slot {
     shows: Option<Focus>,
 }
 
+impl Slot {
+    fn catch_up(&mut self, focus: &Focus, context: Context<'_>) {
+        if std::mem::take(&mut self.stale) {
+            self.panel.refresh(context);
+        }
+        if self.shows.as_ref() != Some(focus) {
+            self.panel.turn_to(focus, context);
+            self.shows = Some(focus.clone());
+        }
+    }
+}
+
 impl App {
     pub(crate) fn new(analysis: Analysis, options: &Options, size: Size) -> Self {
         let store = Store::new(analysis);
@@ -109,11 +121,8 @@ impl App {
         self.warm = true;
         self.store.prediction();
         let context = Context { store: &self.store, size: self.size, warm: true };
-        for slot in self.slots.iter_mut().filter(|slot| slot.stale) {
-            slot.panel.refresh(context);
-            slot.stale = false;
-            slot.panel.turn_to(&self.focus, context);
-            slot.shows = Some(self.focus.clone());
+        for slot in &mut self.slots {
+            slot.catch_up(&self.focus, context);
         }
     }
 
@@ -195,11 +204,7 @@ impl App {
         let part = search.next_part.unwrap_or_default();
         search.rows.extend(self.panel().find(&search.query, part, self.context()));
         search.next_part = Some(part + 1).filter(|next| *next < self.panel().parts());
-        let target = search.jump_from.and_then(|from| {
-            let ahead = search.rows.get(search.rows.partition_point(|&row| row < from)).copied();
-            ahead.or_else(|| search.next_part.is_none().then(|| search.rows.first().copied().unwrap_or(from)))
-        });
-        search.jump_from = search.jump_from.filter(|_| target.is_none());
+        let target = search.take_jump();
         self.search = Some(search);
         if let Some(row) = target {
             self.select(row);
@@ -224,14 +229,7 @@ impl App {
 
     fn catch_up(&mut self) {
         let context = Context { store: &self.store, size: self.size, warm: self.warm };
-        let slot = &mut self.slots[self.view as usize];
-        if std::mem::take(&mut slot.stale) {
-            slot.panel.refresh(context);
-        }
-        if slot.shows.as_ref() != Some(&self.focus) {
-            slot.panel.turn_to(&self.focus, context);
-            slot.shows = Some(self.focus.clone());
-        }
+        self.slots[self.view as usize].catch_up(&self.focus, context);
         self.repeat_search();
     }
 }

@@ -6,6 +6,7 @@
 mod action;
 mod app;
 mod event_loop;
+mod footer;
 mod headless;
 mod keys;
 mod overlay;

@@ -14,6 +14,7 @@ use crate::widgets::pane::Pane;
 use crate::widgets::{text, theme};
 
 const WIDEST: u16 = 90;
+const KEY_COLUMN: usize = 19;
 
 const TERMS: [(&str, &str); 9] = [
     ("applied", "What you asked for was done, on this boot or an earlier one."),
@@ -69,16 +70,18 @@ impl Overlay {
 }
 
 fn help(page: &mut Page, view: View) {
-    for (heading, everywhere) in [(format!("In {}", view.title()), false), ("In every view".to_owned(), true)] {
+    let (own, shared): (Vec<_>, Vec<_>) =
+        keys::in_view(view).partition(|binding| matches!(binding.scope, Scope::Views(_)));
+    for (heading, bindings) in [(format!("In {}", view.title()), own), ("In every view".to_owned(), shared)] {
         page.heading(&heading);
-        for binding in keys::in_view(view).filter(|binding| matches!(binding.scope, Scope::Views(_)) != everywhere) {
+        for binding in bindings {
             let keys: Vec<&str> = binding.keys.iter().map(|(key, _)| *key).collect();
-            page.labelled(text::cell(&keys.join(" "), 19, theme::KEY), binding.help, theme::PLAIN);
+            page.labelled(text::cell(&keys.join(" "), KEY_COLUMN, theme::KEY), binding.help, theme::PLAIN);
         }
     }
     page.heading("Words");
     for (term, meaning) in TERMS {
-        page.labelled(text::cell(term, 19, theme::STRONG), meaning, theme::PLAIN);
+        page.labelled(text::cell(term, KEY_COLUMN, theme::STRONG), meaning, theme::PLAIN);
     }
 }
 

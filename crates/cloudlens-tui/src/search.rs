@@ -3,6 +3,7 @@
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
+use crate::action::Way;
 use crate::widgets::text::visible_cells;
 use crate::widgets::theme;
 
@@ -61,6 +62,28 @@ impl Query {
 impl Search {
     pub(crate) fn new(query: Query, jump_from: Option<usize>) -> Self {
         Self { query, rows: Vec::new(), next_part: Some(0), jump_from }
+    }
+
+    /// The row to go to, once: the first match ahead or, when all is searched, the first match of all.
+    pub(crate) fn take_jump(&mut self) -> Option<usize> {
+        let from = self.jump_from?;
+        let target = match self.rows.get(self.rows.partition_point(|&row| row < from)) {
+            Some(&ahead) => ahead,
+            None if self.next_part.is_some() => return None,
+            None => self.rows.first().copied().unwrap_or(from),
+        };
+        self.jump_from = None;
+        Some(target)
+    }
+
+    /// The match after or before a row, going round at the end.
+    pub(crate) fn step(&self, way: Way, from: usize) -> Option<usize> {
+        let rows = &self.rows;
+        match way {
+            Way::Next => rows.get(rows.partition_point(|&row| row <= from)).or(rows.first()),
+            Way::Previous => rows[..rows.partition_point(|&row| row < from)].last().or(rows.last()),
+        }
+        .copied()
     }
 
     /// Such as `/mito: 2 of 5`.

@@ -8,6 +8,7 @@ use crate::overlay::{Overlay, Topic};
 use crate::panels::{Anchor, Focus, View};
 use crate::search::{Query, Search};
 use crate::view::tab_at;
+use crate::widgets::format;
 
 pub(crate) fn update(app: &mut App, action: Action) -> Option<Effect> {
     app.notice = None;
@@ -96,7 +97,9 @@ fn browse(app: &mut App, action: Action) -> Option<Effect> {
 fn act(app: &mut App, action: Action) {
     let rows = app.panel().cursor().len();
     // Whoever moves on no longer waits for the first match.
-    app.search.iter_mut().for_each(|search| search.jump_from = None);
+    if let Some(search) = &mut app.search {
+        search.jump_from = None;
+    }
     app.notice = app.with_panel(|panel, context| panel.act(action, context)).err();
     app.adopt_selection();
     // Searching a long log is slow, and its rows change only with the filter or the file.
@@ -138,7 +141,7 @@ fn copy(app: &mut App, text: Option<String>) -> Option<Effect> {
         return None;
     };
     let clean = |line: &str| line.split('\t').map(printable).collect::<Vec<_>>().join("\t");
-    let lines = crate::widgets::format::count(text.lines().count(), "line");
+    let lines = format::count(text.lines().count(), "line");
     app.notice = Some(format!("Copied {lines}, if your terminal allows it (OSC 52)."));
     Some(Effect::Copy(text.split('\n').map(clean).collect::<Vec<_>>().join("\n")))
 }
@@ -175,16 +178,11 @@ fn search_from(app: &mut App, text: &str, from: usize) {
 }
 
 fn step_to_match(app: &mut App, way: Way) {
-    let Some(Search { rows, .. }) = &app.search else {
+    let Some(search) = &app.search else {
         app.notice = Some("Press / to search.".into());
         return;
     };
-    let cursor = app.panel().cursor();
-    let row = match way {
-        Way::Next => rows.get(rows.partition_point(|&row| row <= cursor.selected())).or(rows.first()),
-        Way::Previous => rows[..rows.partition_point(|&row| row < cursor.selected())].last().or(rows.last()),
-    };
-    if let Some(&row) = row {
+    if let Some(row) = search.step(way, app.panel().cursor().selected()) {
         app.select(row);
     }
 }

@@ -6,11 +6,9 @@ use ratatui::layout::{Constraint, Layout, Margin, Rect};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Paragraph, Widget, Wrap};
 
-use crate::action::Action;
-use crate::app::{App, Mode, Question};
-use crate::keys::{self, Binding};
+use crate::app::{App, Mode};
+use crate::footer;
 use crate::panels::View;
-use crate::update::is_useful;
 use crate::widgets::{format, text, theme};
 
 const NARROWEST: u16 = 40;
@@ -28,7 +26,7 @@ pub(crate) fn view(app: &App, buffer: &mut Buffer) {
     }
     let headline = headline(app, area);
     let heights = [Constraint::Length(headline.len() as u16), 1.into(), Constraint::Fill(1), 1.into()];
-    let [top, tabs, body, footer] = Layout::vertical(heights).areas(area);
+    let [top, tabs, body, bottom] = Layout::vertical(heights).areas(area);
     Paragraph::new(headline).render(top, buffer);
     draw_tabs(app, tabs, buffer);
     match &app.mode {
@@ -41,7 +39,7 @@ pub(crate) fn view(app: &App, buffer: &mut Buffer) {
             draw_status(app, Rect { y: body.bottom() - 1, height: 1, ..body }.inner(Margin::new(1, 0)), buffer);
         }
     }
-    footer_line(app, usize::from(footer.width)).render(footer, buffer);
+    footer::line(app, usize::from(bottom.width)).render(bottom, buffer);
     theme::adapt(buffer, &app.options);
 }
 
@@ -132,35 +130,4 @@ fn draw_status(app: &App, area: Rect, buffer: &mut Buffer) {
         let status = text::clip(&status, usize::from(area.width) - 2);
         Span::styled(format!(" {status} "), theme::NOTICE).render(area, buffer);
     }
-}
-
-fn footer_line(app: &App, width: usize) -> Line<'static> {
-    let mut line = Line::default();
-    if let Mode::Prompt(prompt) = &app.mode {
-        let label = match (prompt.question, app.view) {
-            (Question::Search { .. }, _) => "/",
-            (Question::Number, View::Log) => "Go to line ",
-            (Question::Number, _) => "Go to boot ",
-        };
-        line.push_span(Span::styled(format!(" {label}"), theme::KEY));
-        line.push_span(Span::raw(text::clip_start(&prompt.text, width / 2)));
-        line.extend([Span::styled("_", theme::STRONG), Span::raw("  ")]);
-    }
-    let action = |binding: &Binding| binding.keys.first().map(|(_, action)| *action);
-    let hint = |binding: &Binding| {
-        let (keys, label) = binding.hint.filter(|_| action(binding).is_some_and(|action| is_useful(app, action)))?;
-        Some(Line::from(vec![Span::styled(format!(" {keys}"), theme::KEY), Span::raw(format!(" {label} "))]))
-    };
-    // The ways to get help and to get out are always shown; the rest take what room is left, in order.
-    let (kept, others): (Vec<_>, Vec<_>) =
-        keys::active(app).into_iter().partition(|binding| matches!(action(binding), Some(Action::Help | Action::Quit)));
-    let kept: Vec<Line<'_>> = kept.into_iter().filter_map(hint).collect();
-    let room = (width + 1).saturating_sub(kept.iter().map(Line::width).sum());
-    for hint in others.into_iter().filter_map(hint) {
-        if line.width() + hint.width() <= room {
-            line.extend(hint.spans);
-        }
-    }
-    line.extend(kept.into_iter().flat_map(|hint| hint.spans));
-    line
 }

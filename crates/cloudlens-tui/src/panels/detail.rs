@@ -15,6 +15,9 @@ use crate::widgets::pane::{self, Pane};
 use crate::widgets::story::{self, label};
 use crate::widgets::{format, theme};
 
+/// A link further down is not selected on opening, since that would scroll the headline away.
+const TOP_ROWS: usize = 9;
+
 #[derive(Default)]
 pub(super) struct Detail {
     module: Option<String>,
@@ -54,7 +57,8 @@ impl Panel for Detail {
             (self.module, self.boot) = (Some(module.clone()), boot);
             self.refresh(context);
             self.pager.cursor.scroll_to(0);
-            self.pager.cursor.select(self.pager.rows().iter().take(9).position(|row| row.link.is_some()).unwrap_or(0));
+            let first_link = self.pager.rows().iter().take(TOP_ROWS).position(|row| row.link.is_some());
+            self.pager.cursor.select(first_link.unwrap_or(0));
         }
     }
 

@@ -3,6 +3,7 @@
 use cloudlens_core::report::{Check, Finding, Fix};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
+use ratatui::text::Span;
 
 use super::{Anchor, Context, Focus, Panel, excerpt};
 use crate::action::Action;
@@ -133,10 +134,8 @@ fn write_fix(page: &mut Page, fix: &Fix) {
         page.heading("The fix as a script, as `cloudlens fix` prints it");
     }
     for line in fix.script.lines() {
-        page.labelled(
-            text::span("", theme::PLAIN),
-            line,
-            if line.starts_with('#') { theme::MUTED } else { theme::PLAIN },
-        );
+        let style = if line.starts_with('#') { theme::MUTED } else { theme::PLAIN };
+        // Unlike a paragraph, this keeps the script's blank lines.
+        page.labelled(Span::default(), line, style);
     }
 }

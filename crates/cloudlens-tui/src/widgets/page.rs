@@ -91,8 +91,8 @@ impl Page {
     }
 
     pub(crate) fn command(&mut self, command: &str) {
-        self.section(|page| page.labelled(Span::styled("$ ", theme::MUTED), command, theme::COMMAND)).command =
-            Some(command.to_owned());
+        let first = self.section(|page| page.labelled(Span::styled("$ ", theme::MUTED), command, theme::COMMAND));
+        first.command = Some(command.to_owned());
     }
 
     /// Writes some rows, and returns the first so that it can be made a link or an anchor.

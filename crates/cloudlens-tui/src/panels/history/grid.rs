@@ -41,7 +41,8 @@ impl Grid {
         let name_width = (width * 3 / 10).min(32);
         let room = width - name_width;
         let sign = boots.to_string().len() + 2;
-        let cell_width = Some((room / (boots + 1)).min(WIDEST)).filter(|&cell| cell >= SHORT_WORD).unwrap_or(sign);
+        let even_share = (room / (boots + 1)).min(WIDEST);
+        let cell_width = if even_share >= SHORT_WORD { even_share } else { sign };
         let shown = (room.saturating_sub(cell_width.max(SHORT_WORD)) / cell_width).max(1).min(boots);
         let first = first.min(selected).max((selected + 1).saturating_sub(shown)).min(boots - shown);
         Self { boots: first..first + shown, next: boots, name_width, cell_width }
@@ -120,7 +121,8 @@ impl Grid {
     fn word(&self, cell: Option<Cell>, column: usize, in_doubt: bool) -> (String, Style) {
         let Some(Cell { outcome, intent }) = cell else { return Default::default() };
         let is_next = column == self.next;
-        let lost = intent.is_lost() && !(is_next && outcome == Outcome::Ran && intent == Intent::Failed);
+        let will_retry = is_next && outcome == Outcome::Ran && intent == Intent::Failed;
+        let lost = intent.is_lost() && !will_retry;
         let verdict = format::verdict(intent, in_doubt);
         let (sign, short, long, style) = match outcome {
             Outcome::Failed => ("x", "FAILED", None, theme::BAD),

@@ -35,8 +35,8 @@ fn instance(index: usize, store: &Store, width: usize) -> Span<'static> {
     if !store.changes_instance(index) {
         return Span::raw(id);
     }
-    let differs = |other: &BootSummary| other.instance_id != boot.instance_id;
-    let returns = earlier.last().is_some_and(differs) && !earlier.iter().all(differs);
+    let has_this_id = |other: &BootSummary| other.instance_id == boot.instance_id;
+    let returns = !earlier.last().is_some_and(has_this_id) && earlier.iter().any(has_this_id);
     Span::styled(id + if returns { " (back)" } else { " (new)" }, theme::ACCENT)
 }
 

@@ -122,9 +122,10 @@ impl Panel for Timeline {
                 self.wanted = self.selected().and_then(Row::module).map(str::to_owned);
                 self.load(here, store);
             }
-            Action::Click(at) if self.boots.row_at(at).is_some() => {
-                self.load(self.boots.row_at(at).unwrap_or(here), store)
-            }
+            Action::Click(at) => match self.boots.row_at(at) {
+                Some(index) => self.load(index, store),
+                None => self.cursor.act(action),
+            },
             other => match boot_after(other, here, self.boots.len(), store)? {
                 Some(index) => self.load(index, store),
                 None => self.cursor.act(other),
@@ -163,17 +164,18 @@ impl Panel for Timeline {
         };
         let store = context.store;
         let wide = area.width >= SIDE_BY_SIDE;
+        // On a low screen, the other panes shrink and then give way to the waterfall.
         let height = usize::from(area.height);
-        let boots = if height < 14 { 0 } else { self.boots.len().min((height + 1) / 7) };
+        let boots_height = if height < 14 { 0 } else { self.boots.len().min((height + 1) / 7) };
         let fix = summary::fix(store, area.width, if height < 19 { 0 } else { (height / 7).min(6) });
-        let why = match height {
+        let why_height = match height {
             _ if wide => 0,
             ..12 => 0,
             _ => (height / 5 + usize::from(fix.rows.is_empty())).min(8),
         };
-        let lines = if wide || height >= 36 { excerpt::height(area) } else { 0 };
+        let excerpt_height = if wide || height >= 36 { excerpt::height(area) } else { 0 };
         let [top, middle, below, evidence, bottom] =
-            pane::stack(area, [Some(boots), None, Some(why), Some(lines), Some(fix.rows.len())]);
+            pane::stack(area, [Some(boots_height), None, Some(why_height), Some(excerpt_height), Some(fix.rows.len())]);
         let [steps, why] = if wide { pane::beside(middle, (area.width / 3 - 2).min(70)) } else { [middle, below] };
 
         boots::draw(&self.boots, store, top, buffer);

@@ -13,6 +13,9 @@ use crate::widgets::{format, story, text, theme};
 /// A pane at least this high has room for headings and blank lines.
 const ROOMY: u16 = 12;
 
+/// The Detail view lists them all.
+const MOST_ITEMS: usize = 20;
+
 pub(super) fn draw(row: &Row, verdict: Option<&Verdict>, store: &Store, area: Rect, buffer: &mut Buffer) {
     let mut page = Page::inside(area.width);
     let (title, style) = match (row, verdict) {
@@ -107,11 +110,11 @@ fn write_verdict(page: &mut Page, step: &Step, verdict: &Verdict, store: &Store,
     }
     match loss {
         Some(loss) => write_evidence(page, loss),
-        None => verdict
-            .items
-            .iter()
-            .take(20)
-            .for_each(|item| page.labelled(story::intent_label(item.intent), &item.label, theme::PLAIN)),
+        None => {
+            for item in verdict.items.iter().take(MOST_ITEMS) {
+                page.labelled(story::intent_label(item.intent), &item.label, theme::PLAIN);
+            }
+        }
     }
 }
 

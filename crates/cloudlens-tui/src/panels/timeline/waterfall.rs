@@ -14,6 +14,8 @@ use crate::widgets::{format, pane, text, theme};
 const INTENT: usize = 13;
 const OUTCOME: usize = 15;
 const TIME: usize = 8;
+const BAR_MARGIN: usize = 2;
+const SHORTEST_BAR: usize = 5;
 
 /// What cloud-init logs for a module that a semaphore stopped, whether or not that lost something.
 const SUCCESS: &str = "SUCCESS: previously ran";
@@ -64,7 +66,8 @@ impl Columns {
         let outcome = if width >= name + INTENT + SUCCESS.len() + 2 * TIME + 30 { SUCCESS.len() + 1 } else { OUTCOME };
         let rest = width.saturating_sub(name + INTENT + outcome);
         let times = (rest / TIME).min(2);
-        let bar = Some(rest - times * TIME).filter(|&bar| bar >= 7 && total > 0.0).map_or(0, |bar| bar - 2);
+        let bar = (rest - times * TIME).saturating_sub(BAR_MARGIN);
+        let bar = if bar >= SHORTEST_BAR && total > 0.0 { bar } else { 0 };
         Self { width, name, outcome, times, bar, total }
     }
 
@@ -99,7 +102,10 @@ impl Columns {
             let column = |seconds: f64| (seconds / self.total * self.bar as f64).round() as usize;
             let from = column(start).min(self.bar - 1);
             let length = column(start + cells.seconds.unwrap_or(0.0)).min(self.bar).saturating_sub(from).max(1);
-            line.push_span(Span::styled(" ".repeat(from + 2) + &cells.bar.0.to_string().repeat(length), cells.bar.1));
+            line.push_span(Span::styled(
+                " ".repeat(BAR_MARGIN + from) + &cells.bar.0.to_string().repeat(length),
+                cells.bar.1,
+            ));
         }
         line
     }
