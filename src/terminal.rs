@@ -22,8 +22,9 @@ pub fn colour(choice: ColorChoice) -> bool {
 }
 
 pub fn width() -> usize {
-    let measured = terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| usize::from(width.0));
-    measured.or_else(|| variable("COLUMNS")?.parse().ok()).unwrap_or(DEFAULT_WIDTH).max(MIN_WIDTH)
+    let measured = terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0);
+    let columns: Option<u16> = measured.or_else(|| variable("COLUMNS")?.parse().ok());
+    columns.map_or(DEFAULT_WIDTH, usize::from).max(MIN_WIDTH)
 }
 
 /// Whether to draw in ASCII: on a serial console, or in a locale that is set and is not UTF-8.

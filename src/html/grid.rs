@@ -1,5 +1,7 @@
 //! Modules against boots, with the next boot as the last column.
 
+use std::collections::HashMap;
+
 use cloudlens_core::report::{Boot, Intent, Outcome, Prediction, Stage};
 use serde::Serialize;
 
@@ -49,8 +51,9 @@ impl<'a> Grid<'a> {
         let has_prediction = !next_boot.modules.is_empty();
         let width = boots.len() + usize::from(has_prediction);
         let mut rows: Vec<GridRow> = Vec::new();
+        let mut indexes = HashMap::new();
         let mut place = |module: &'a str, stage, column: usize, cell, busy| {
-            let index = rows.iter().position(|row| row.module == module).unwrap_or_else(|| {
+            let index = *indexes.entry(module).or_insert_with(|| {
                 rows.push(GridRow { module, stage, busy: false, cells: vec![None; width] });
                 rows.len() - 1
             });

@@ -4,7 +4,7 @@ use cloudlens_core::report::{Check, Confidence, Intent, Item, MachineSummary, Se
 
 use super::line::{Line, Tone};
 use super::page::{INDENT, Page};
-use super::story;
+use super::{group, story};
 use crate::args::Source;
 use crate::units::count;
 
@@ -55,13 +55,7 @@ pub fn machine_facts(machine: &MachineSummary) -> Vec<String> {
 
 /// What was applied, grouped by how cloudlens knows.
 fn verified(page: &mut Page, items: &[&Item]) {
-    let mut groups: Vec<(&str, Vec<&str>)> = Vec::new();
-    for item in items {
-        match groups.iter_mut().find(|(reason, _)| *reason == item.reason) {
-            Some((_, labels)) => labels.push(&item.label),
-            None => groups.push((&item.reason, vec![&item.label])),
-        }
-    }
+    let groups = group::by_key(items.iter().map(|item| (item.reason.as_str(), item.label.as_str())));
     let (shown, _) = page.cut(&groups, MAX_REASONS);
     let row = |(reason, labels): &(&str, Vec<&str>)| {
         vec![Line::new(Tone::Good, reason), story::listing(page, labels, MAX_LABELS)]

@@ -3,6 +3,7 @@
 use cloudlens_core::report::{Evidence, Intent, Setting};
 use serde_json::Value;
 
+use super::group;
 use super::line::{Line, Tone};
 use super::page::{INDENT, Page};
 use crate::args::Config;
@@ -13,14 +14,7 @@ const MAX_OVERRIDDEN: usize = 3;
 pub fn config(page: &mut Page, settings: &[Setting], args: &Config) {
     let with_stock = args.all || args.key.is_some() || page.verbose;
     let shown: Vec<&Setting> = settings.iter().filter(|setting| with_stock || !setting.stock).collect();
-    let mut files: Vec<(&str, Vec<&Setting>)> = Vec::new();
-    for setting in &shown {
-        let file = file_of(&setting.origin);
-        match files.iter_mut().find(|(known, _)| *known == file) {
-            Some((_, settings)) => settings.push(setting),
-            None => files.push((file, vec![setting])),
-        }
-    }
+    let files = group::by_key(shown.iter().map(|&setting| (file_of(&setting.origin), setting)));
     for (file, mut settings) in files {
         settings.sort_by_key(|setting| setting.origin.line);
         page.space();

@@ -4,6 +4,7 @@ mod boots;
 mod check;
 mod config;
 mod explain;
+mod group;
 mod line;
 mod page;
 mod predict;

@@ -85,7 +85,9 @@ impl Page {
 
     /// Aligns the columns, and wraps the last. The columns in `numeric` align to the right.
     pub fn table(&mut self, indent: usize, rows: &[Vec<Line>], numeric: &[usize]) {
-        let widths = column_widths(rows);
+        // A cell that is wider than the page overflows by itself, or every row would be padded to its length.
+        let within_page = |width| if width > self.width { MIN_COLUMN_WIDTH } else { width };
+        let widths: Vec<usize> = column_widths(rows).into_iter().map(within_page).collect();
         for (last, cells) in rows.iter().filter_map(|row| row.split_last()) {
             self.wrap_after(&Line::spaces(indent).join(&align(cells, &widths, numeric)), last, self.width);
         }
@@ -146,7 +148,7 @@ pub fn align(cells: &[Line], widths: &[usize], numeric: &[usize]) -> Line {
     let mut line = Line::default();
     for (column, (cell, &width)) in cells.iter().zip(widths).enumerate().filter(|(_, (_, width))| **width > 0) {
         let before = if numeric.contains(&column) { width.saturating_sub(cell.width()) } else { 0 };
-        line = line.join(&Line::spaces(before).join(cell).pad_to(width + GUTTER));
+        line = line.join(&Line::spaces(before).join(cell).pad_to(width)).join(&Line::spaces(GUTTER));
     }
     line
 }

@@ -56,3 +56,22 @@ fn long_lists_are_cut_with_a_count() {
     assert_eq!(numbered(&desk.run("boots long.log").says("+ 15 earlier boots").stdout), 30);
     assert_eq!(numbered(&desk.run("boots long.log --verbose").stdout), 45);
 }
+
+#[test]
+fn a_width_that_no_terminal_has_is_ignored() {
+    let desk = Desk::pi();
+    for columns in ["wide", "-1", &u64::MAX.to_string()] {
+        assert_eq!(Run::of(desk.command("show root").env("COLUMNS", columns)).stdout, desk.run("show root").stdout);
+    }
+}
+
+#[test]
+fn one_overlong_cell_leaves_the_other_rows_alone() {
+    let desk = Desk::pi();
+    let log = desk.read(LOG);
+    let long_id = "x".repeat(250);
+    desk.write("odd.log", log.replace("nocloud", &long_id) + &log);
+    let text = Run::of(desk.command("boots odd.log").env("COLUMNS", "200")).says(&long_id).stdout;
+    let latest = text.lines().find(|row| row.trim_start().starts_with("4 ")).unwrap();
+    assert!(latest.contains("ends after init-network"), "{text}");
+}

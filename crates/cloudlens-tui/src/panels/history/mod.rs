@@ -2,7 +2,7 @@
 
 mod grid;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use cloudlens_core::report::{Intent, Outcome, Step};
 use ratatui::buffer::Buffer;
@@ -77,12 +77,10 @@ impl History {
         }
     }
 
+    /// Adds a row for each module that has none yet.
     fn list<'a>(&mut self, names: impl Iterator<Item = &'a String>) {
-        for name in names {
-            if !self.modules.contains(name) {
-                self.modules.push(name.clone());
-            }
-        }
+        let mut listed: HashSet<String> = self.modules.iter().cloned().collect();
+        self.modules.extend(names.filter(|&name| listed.insert(name.clone())).cloned());
         self.cursor.set_len(self.modules.len());
     }
 
