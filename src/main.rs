@@ -4,6 +4,7 @@ mod args;
 mod commands;
 mod html;
 mod json;
+mod next_command;
 mod output;
 mod panics;
 mod scan;

@@ -1,9 +1,10 @@
 //! From the arguments to an analysis.
 
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, StdinLock};
+use std::os::unix::fs::FileTypeExt;
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 use cloudlens_core::Analysis;
 use cloudlens_input::Input;
 
@@ -18,6 +19,11 @@ impl Source {
         self.path() == Path::new("-")
     }
 
+    /// Whether it can be read only once: stdin, a named pipe or a shell's `<(...)`.
+    pub fn is_stream(&self) -> bool {
+        self.is_stdin() || self.path().metadata().is_ok_and(|metadata| metadata.file_type().is_fifo())
+    }
+
     pub fn analyse(&self) -> Result<Analysis> {
         self.reading.analyse(self.open()?)
     }
@@ -26,21 +32,9 @@ impl Source {
         let mut options = self.reading.input_options();
         options.seed.clone_from(&self.seed);
         if self.is_stdin() {
-            if io::stdin().is_terminal() {
-                bail!("- reads stdin, which is a terminal: pipe a log or an archive into it, or name a file");
-            }
-            return Ok(Input::from_reader("stdin", io::stdin().lock(), &options)?);
+            return Ok(Input::from_reader("stdin", piped_stdin()?, &options)?);
         }
         Ok(Input::open(self.path(), &options)?)
-    }
-
-    /// The command line that asks another question of the same source.
-    pub fn command(&self, question: &[&str]) -> String {
-        let mut words: Vec<String> = ["cloudlens"].iter().chain(question).map(|&word| word.to_owned()).collect();
-        words.extend(self.path.iter().map(|path| path.display().to_string()));
-        words.extend(self.seed.iter().flat_map(|seed| ["--seed".to_owned(), seed.display().to_string()]));
-        words.extend(self.reading.allow_backing_outside.then(|| "--allow-backing-outside".to_owned()));
-        shlex::try_join(words.iter().map(String::as_str)).unwrap_or_else(|_| words.join(" "))
     }
 }
 
@@ -57,4 +51,10 @@ impl Reading {
         options.ignore.clone_from(&self.ignore);
         Ok(Analysis::new(input, &options)?)
     }
+}
+
+/// What `-` stands for. Waiting for the keyboard would look like a hang.
+pub fn piped_stdin() -> Result<StdinLock<'static>> {
+    ensure!(!io::stdin().is_terminal(), "- reads stdin, which is a terminal: pipe something into it, or name a file");
+    Ok(io::stdin().lock())
 }

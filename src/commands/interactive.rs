@@ -6,6 +6,7 @@ use cloudlens_input::{Input, Kind};
 use cloudlens_tui::Options;
 
 use crate::args::{Reading, Screen, Tui};
+use crate::next_command::NextCommand;
 use crate::status::Status;
 use crate::text::{self, Page};
 use crate::{output, terminal};
@@ -15,11 +16,15 @@ const DEMO: &[u8] = include_bytes!("demo.tar.gz");
 
 pub fn tui(args: &Tui) -> Result<Status> {
     let source = &args.source;
-    ensure!(terminal::is_interactive(), "the TUI needs a terminal; for text, run `{}`", source.command(&["check"]));
+    ensure!(
+        terminal::is_interactive(),
+        "the TUI needs a terminal; for text, run `{}`",
+        NextCommand::new(source, &["check"])
+    );
     let mut options = options(&args.screen);
     options.follow = args.follow;
-    if source.is_stdin() {
-        ensure!(!args.follow, "--follow needs a path, since stdin is read to its end first");
+    if source.is_stream() {
+        ensure!(!args.follow, "--follow needs a file or a directory, since stdin or a pipe is read to its end first");
         let input = source.open()?;
         return explore(&options, || source.reading.analyse(input.clone()));
     }

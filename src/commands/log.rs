@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use crate::args::{self, Format, Source};
 use crate::json::{Blame, BootList, FromLog};
+use crate::next_command::NextCommand;
 use crate::status::Status;
 use crate::text::{self, Page};
 use crate::{output, timeline};
@@ -52,7 +53,11 @@ pub fn blame(args: &args::Blame) -> Result<Status> {
 pub fn diff(args: &args::Diff) -> Result<Status> {
     let analysis = args.source.analyse()?;
     let latest = latest_boot(&analysis, &args.source)?;
-    ensure!(latest > 1, "the log holds one boot, and diff needs two; try `{}`", args.source.command(&["show"]));
+    ensure!(
+        latest > 1,
+        "the log holds one boot, and diff needs two; try `{}`",
+        NextCommand::new(&args.source, &["show"])
+    );
     let (from, to) = match args.boot[..] {
         [from] if from != latest => (from, latest),
         [] | [_] => (latest - 1, latest),
@@ -74,7 +79,7 @@ fn latest_boot(analysis: &Analysis, source: &Source) -> Result<usize> {
     }
     match analysis.gaps().iter().find(|gap| gap.unreadable) {
         Some(gap) => bail!("no boot to show: {}", gap.text),
-        None => bail!("no boot to show: the source logs none; try `{}`", source.command(&["check"])),
+        None => bail!("no boot to show: the source logs none; try `{}`", NextCommand::new(source, &["check"])),
     }
 }
 

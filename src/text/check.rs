@@ -6,6 +6,7 @@ use super::line::{Line, Tone};
 use super::page::{INDENT, Page};
 use super::{group, story};
 use crate::args::Source;
+use crate::next_command::NextCommand;
 use crate::units::count;
 
 const MAX_LABELS: usize = 6;
@@ -70,8 +71,12 @@ pub fn suggest_explain(page: &mut Page, check: &Check, source: &Source) {
     let Some(first) = check.findings.iter().find(|finding| finding.severity > Severity::Note) else { return };
     page.space();
     let proven = check.items.iter().find(|item| item.intent.is_lost() && item.confidence == Confidence::Proven);
-    story::suggestion(page, "More", &source.command(&["explain", proven.map_or(&first.rule, |item| &item.module)]));
+    story::suggestion(
+        page,
+        "More",
+        &NextCommand::new(source, &["explain", proven.map_or(&first.rule, |item| &item.module)]),
+    );
     if check.fix.as_ref().is_some_and(|fix| fix.steps.iter().any(|step| !step.manual)) {
-        story::suggestion(page, "The fix as a script, with a backup", &source.command(&["fix"]));
+        story::suggestion(page, "The fix as a script, with a backup", &NextCommand::new(source, &["fix"]));
     }
 }

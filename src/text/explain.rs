@@ -6,6 +6,7 @@ use super::line::{Line, Tone};
 use super::page::{Citation, INDENT, Page};
 use super::story::{self, cite};
 use crate::args::Source;
+use crate::next_command::NextCommand;
 use crate::units::{date_and_time, spoken};
 
 const MAX_ITEMS: usize = 8;
@@ -25,7 +26,7 @@ pub fn explain(page: &mut Page, explanation: &Explanation, gaps: &[Gap], source:
         story::fix(page, fix);
         story::alternatives(page, fix);
         page.space();
-        story::suggestion(page, "Check before you boot", &source.command(&["predict"]));
+        story::suggestion(page, "Check before you boot", &NextCommand::new(source, &["predict"]));
     }
 }
 

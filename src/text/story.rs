@@ -4,6 +4,7 @@ use cloudlens_core::report::{Confidence, Evidence, Finding, Fix, FixStep, Gap, I
 
 use super::line::{Line, Tone};
 use super::page::{Citation, INDENT, Page};
+use crate::next_command::NextCommand;
 
 const MAX_ITEMS: usize = 8;
 const MAX_EVIDENCE: usize = 6;
@@ -133,6 +134,7 @@ pub fn bullets(page: &mut Page, title: &Line, points: &[String]) {
 }
 
 /// A command to try next.
-pub fn suggestion(page: &mut Page, purpose: &str, command: &str) {
-    page.line(0, &Line::quiet(format!("{purpose}: ")).and(Tone::Command, command));
+pub fn suggestion(page: &mut Page, purpose: &str, command: &NextCommand) {
+    let condition = if command.needs_pipe { " (pipe the input in again)" } else { "" };
+    page.line(0, &Line::quiet(format!("{purpose}{condition}: ")).and(Tone::Command, command.to_string()));
 }

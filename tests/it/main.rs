@@ -11,6 +11,7 @@ mod report;
 mod safety;
 mod scan;
 mod sources;
+mod suggestions;
 mod support;
 mod terminal;
 mod text;

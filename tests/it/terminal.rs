@@ -150,6 +150,15 @@ fn a_log_from_a_pipe_can_be_reloaded_and_its_escape_codes_stay_text() {
 }
 
 #[test]
+fn a_pipe_that_is_named_by_a_path_is_read_once_too() {
+    let desk = Desk::pi();
+    let mut terminal = Terminal::start(&desk, "xterm", &format!("/bin/cat {LOG} | \"$0\" tui /dev/stdin"));
+    terminal.wait_for("quit");
+    terminal.press("r").wait_for("Reloaded");
+    assert_eq!(terminal.quit(), 0);
+}
+
+#[test]
 fn following_shows_new_lines_and_outlives_a_failed_reload() {
     let desk = Desk::pi();
     let mut terminal = Terminal::start(&desk, "xterm", &format!("\"$0\" tui --follow {LOG}"));
