@@ -16,7 +16,7 @@ impl Source {
     }
 
     pub fn is_stdin(&self) -> bool {
-        self.path() == Path::new("-")
+        is_stdin(self.path())
     }
 
     /// Whether it can be read only once: stdin, a named pipe or a shell's `<(...)`.
@@ -51,6 +51,10 @@ impl Reading {
         options.ignore.clone_from(&self.ignore);
         Ok(Analysis::new(input, &options)?)
     }
+}
+
+pub fn is_stdin(path: &Path) -> bool {
+    path == Path::new("-")
 }
 
 /// What `-` stands for. Waiting for the keyboard would look like a hang.

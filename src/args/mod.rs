@@ -163,10 +163,10 @@ pub struct Config {
 
 #[derive(Args)]
 pub struct Predict {
-    /// Suppose that the seed holds this user-data
+    /// Suppose that the seed holds this user-data; - for stdin
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub user_data: Option<PathBuf>,
-    /// Suppose that the seed holds this meta-data
+    /// Suppose that the seed holds this meta-data; - for stdin
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub meta_data: Option<PathBuf>,
     /// Suppose that the datasource gives this instance id

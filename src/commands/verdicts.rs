@@ -12,7 +12,7 @@ use cloudlens_core::{FixOptions, GivenFile, WhatIf};
 use super::{answer, remark_on_unreadable};
 use crate::json::{Settings, WithGaps};
 use crate::status::Status;
-use crate::{args, output, text};
+use crate::{args, output, source, text};
 
 /// The most that `--user-data` and `--meta-data` read. Clouds allow a few hundred kilobytes.
 const MAX_GIVEN_MIB: u64 = 64;
@@ -56,6 +56,9 @@ pub fn config(args: &args::Config) -> Result<Status> {
 }
 
 pub fn predict(args: &args::Predict) -> Result<Status> {
+    let paths = [&args.source.path, &args.user_data, &args.meta_data];
+    let from_stdin = paths.into_iter().flatten().filter(|path| source::is_stdin(path)).count();
+    ensure!(from_stdin <= 1, "stdin can be read once: give - for only one of SOURCE, --user-data and --meta-data");
     let mut what_if = WhatIf::default();
     what_if.user_data = args.user_data.as_deref().map(given_file).transpose()?;
     what_if.meta_data = args.meta_data.as_deref().map(given_file).transpose()?;
@@ -67,13 +70,20 @@ pub fn predict(args: &args::Predict) -> Result<Status> {
 }
 
 fn given_file(path: &Path) -> Result<GivenFile> {
+    if source::is_stdin(path) {
+        return read_given("stdin", source::piped_stdin()?);
+    }
+    // This waits for the writer of a named pipe, as `cat` does. Taking the pipe for empty would predict the wrong boot.
+    let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
+    read_given(&path.to_string_lossy(), file)
+}
+
+fn read_given(name: &str, reader: impl Read) -> Result<GivenFile> {
     let limit = MAX_GIVEN_MIB << 20;
     let mut content = Vec::new();
-    let length = File::open(path)
-        .and_then(|file| file.take(limit + 1).read_to_end(&mut content))
-        .with_context(|| format!("cannot read {}", path.display()))?;
-    ensure!(length as u64 <= limit, "{} is larger than {MAX_GIVEN_MIB} MiB, so it is no seed file", path.display());
-    Ok(GivenFile::new(path.display().to_string(), content))
+    let length = reader.take(limit + 1).read_to_end(&mut content).with_context(|| format!("cannot read {name}"))?;
+    ensure!(length as u64 <= limit, "{name} is larger than {MAX_GIVEN_MIB} MiB, so it is no seed file");
+    Ok(GivenFile::new(name.to_owned(), content))
 }
 
 pub fn fix(args: &args::Fix) -> Result<Status> {

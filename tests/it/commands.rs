@@ -88,6 +88,22 @@ fn predict_asks_what_if() {
 }
 
 #[test]
+fn predict_takes_user_data_from_stdin_or_a_named_pipe() {
+    let desk = Desk::healthy();
+    let edited = desk.read(USER_DATA).replace("users:\n", "users:\n- name: cyril\n");
+    desk.write("edited", &edited);
+    let stdin = File::open(desk.path("edited")).unwrap();
+    Run::of(desk.command("predict root --user-data -").stdin(stdin)).exits(1).says("cyril");
+    desk.run("predict - --user-data -").exits(2).complains("only one of");
+    desk.run("predict root --user-data /dev/zero").exits(2).complains("larger than 64 MiB");
+
+    desk.tool("mkfifo", &["pipe"]);
+    let pipe = desk.path("pipe");
+    std::thread::spawn(move || std::fs::write(pipe, edited));
+    desk.run("predict root --user-data pipe").exits(1).says("cyril");
+}
+
+#[test]
 fn fix_prints_the_script_and_nothing_else() {
     let desk = Desk::pi();
     let root = desk.path("root");
