@@ -1,31 +1,13 @@
 //! What scripts rely on. These lists may grow; a change to an entry breaks someone.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
-use crate::support::{Desk, JSON_COMMANDS};
+use crate::support::Desk;
 
-/// `*` stands for the first element of a list.
-const FIELDS: [(&str, &str); 9] = [
-    (
-        "check",
-        "health headline gaps machine/source machine/hostname machine/instance_id machine/version machine/boots \
-         items/*/module items/*/label items/*/intent items/*/confidence fix/script fix/steps/*/commands \
-         findings/*/rule findings/*/severity findings/*/title findings/*/modules \
-         findings/*/evidence/*/path findings/*/evidence/*/line findings/*/evidence/*/text",
-    ),
-    ("explain", "module outcome intent confidence evidence/*/path evidence/*/line evidence/*/text fix/script gaps"),
-    (
-        "boots",
-        "boots/*/number boots/*/version boots/*/instance_id boots/*/new_instance boots/*/modules/*/name \
-         boots/*/modules/*/stage boots/*/modules/*/outcome manual_runs log_damage gaps",
-    ),
-    ("show", "number started seconds stages/*/stage stages/*/waited modules/*/name modules/*/intent events warnings"),
-    ("blame", "boot seconds waited steps/*/name steps/*/seconds"),
-    ("diff", "from/number to/number differences/*/kind differences/*/name differences/*/from differences/*/to"),
-    ("config", "settings/*/key settings/*/value settings/*/origin/path settings/*/overrode settings/*/stock gaps"),
-    ("predict", "starts instance_id new_instance loses_edits modules/*/name modules/*/stage modules/*/outcome gaps"),
-    ("scan", "source error health headline machine/version items/*/intent findings/*/rule gaps"),
-];
+/// A line for each object and each vocabulary of the released JSON: its place, then its fields or words.
+const RELEASED_JSON: &str = include_str!("released-json.txt");
 
 const READING: &str = "--seed --allow-backing-outside --ignore --show-secrets";
 const FORMAT: &str = "--json --verbose --color";
@@ -45,14 +27,39 @@ const FLAGS: [(&str, &[&str]); 13] = [
     ("scan", &["--jobs --json --fail-on --exit-zero --ignore --show-secrets --allow-backing-outside --color"]),
 ];
 
+/// Gathers `(place, name)` for every field and word that a part of a schema allows. `*` stands for a list's elements.
+fn gather_names(part: &Value, schema: &Value, place: &str, names: &mut BTreeSet<(String, String)>) {
+    let target = part["$ref"].as_str().and_then(|reference| schema.pointer(reference.trim_start_matches('#')));
+    let branches = ["anyOf", "oneOf"].into_iter().filter_map(|keyword| part[keyword].as_array()).flatten();
+    for branch in branches.chain(target) {
+        gather_names(branch, schema, place, names);
+    }
+    if let Some(word) = part["const"].as_str() {
+        names.insert((place.to_owned(), word.to_owned()));
+    }
+    if let Some(element) = part.get("items") {
+        gather_names(element, schema, &format!("{place}/*"), names);
+    }
+    for (field, value) in part["properties"].as_object().into_iter().flatten() {
+        names.insert((place.to_owned(), field.clone()));
+        gather_names(value, schema, &format!("{place}/{field}"), names);
+    }
+}
+
+/// The schemas are checked against real output, but they follow the types. This list does not.
 #[test]
-fn json_keeps_its_fields() {
-    let desk = Desk::pi();
-    for (line, (command, fields)) in JSON_COMMANDS.into_iter().zip(FIELDS) {
-        let document: Value = desk.run(&format!("{line} --json")).json();
-        assert_eq!(document["schema"], 1, "{command}");
-        for field in fields.split_whitespace() {
-            assert!(document.pointer(&format!("/{}", field.replace('*', "0"))).is_some(), "{command} lacks {field}");
+fn json_keeps_its_fields_and_words() {
+    let desk = Desk::empty();
+    let mut names = BTreeSet::new();
+    for (command, _) in FLAGS.iter().filter(|(_, groups)| groups.iter().any(|group| group.contains("--json"))) {
+        let schema = desk.run(&format!("schema {command}")).exits(0).json();
+        assert_eq!(schema["properties"]["schema"]["const"], 1, "{command}");
+        gather_names(&schema, &schema, command, &mut names);
+    }
+    for line in RELEASED_JSON.lines() {
+        let (place, released) = line.split_once(": ").unwrap();
+        for name in released.split(' ') {
+            assert!(names.contains(&(place.to_owned(), name.to_owned())), "{place} has lost {name}");
         }
     }
 }
@@ -70,6 +77,15 @@ fn commands_keep_their_flags() {
         pinned.sort_unstable();
         assert_eq!(listed, pinned, "{command}");
     }
+}
+
+#[test]
+fn short_flags_stay() {
+    let desk = Desk::empty();
+    for (command, flag) in [("check", "-v, --verbose"), ("report", "-o, --output"), ("scan", "-j, --jobs")] {
+        desk.run(&format!("{command} -h")).says(flag);
+    }
+    desk.run("-V").exits(0).says(env!("CARGO_PKG_VERSION"));
 }
 
 #[test]

@@ -32,11 +32,20 @@ fn real_output_matches_its_schema() {
     let scenarios = [("pi-stock-then-users", 2), ("plain-reboots", 3), ("single-rerun", 2), ("id-flaps", 3)];
     let desks = scenarios.map(|(scenario, boot)| Desk::with(scenario, boot));
     let (check_log, boots_log) = (format!("check {LOG}"), format!("boots {LOG}"));
-    let others = ["explain skipped-intent root", "explain /etc/hosts root", "scan missing", &check_log, &boots_log];
+    let others = [
+        "explain skipped-intent root",
+        "explain /etc/hosts root",
+        "predict root --clone",
+        "show root --all",
+        "scan missing",
+        &check_log,
+        &boots_log,
+    ];
     for line in JSON_COMMANDS.into_iter().chain(others) {
         let (mut schemas, mut compiler) = (Schemas::new(), Compiler::new());
         compiler.enable_format_assertions();
-        compiler.add_resource("schema.json", desks[0].run(&format!("schema {}", command_of(line))).json()).unwrap();
+        let document = if line.ends_with("--all") { "boots" } else { command_of(line) };
+        compiler.add_resource("schema.json", desks[0].run(&format!("schema {document}")).json()).unwrap();
         let schema = compiler.compile("schema.json", &mut schemas).unwrap();
         assert!(schemas.validate(&json!({"schema": 1}), schema).is_err(), "the schema of {line} demands nothing");
         for desk in &desks {

@@ -6,6 +6,7 @@
 mod bad_input;
 mod commands;
 mod contract;
+mod damage;
 mod generated;
 mod report;
 mod safety;

@@ -4,17 +4,18 @@ use std::fs;
 use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::{Path, PathBuf};
 
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use crate::support::{BINARY, Desk, LOG, USER_DATA, every_output};
 
 /// Any change to a file's content, name or mode moves its change time or its directory's.
 fn change_times(directory: &Path) -> Vec<(PathBuf, i64, i64)> {
     let entries = WalkDir::new(directory).sort_by_file_name().into_iter().map(Result::unwrap);
-    entries
-        .map(|entry| (entry.metadata().unwrap(), entry))
-        .map(|(m, e)| (e.into_path(), m.ctime(), m.ctime_nsec()))
-        .collect()
+    let change_time = |entry: DirEntry| {
+        let metadata = entry.metadata().unwrap();
+        (entry.into_path(), metadata.ctime(), metadata.ctime_nsec())
+    };
+    entries.map(change_time).collect()
 }
 
 #[test]
@@ -28,7 +29,7 @@ fn no_command_writes_to_its_source_or_beside_it() {
 }
 
 /// The Raspberry Pi, with links that lead the host to decoys outside the root.
-fn machine_with_links_to_decoys() -> Desk {
+pub fn machine_with_links_to_decoys() -> Desk {
     let desk = Desk::pi();
     desk.write("outside/config", "#cloud-config\ntimezone: DECOY\n");
     desk.write("outside/name", "DECOY\n");
@@ -56,25 +57,41 @@ fn links_do_not_lead_out_of_the_root() {
     }
 }
 
+/// Records a command's use of files and sockets in `trace`. `-y` shows the file that each descriptor really leads to.
+#[cfg(target_os = "linux")]
+pub const STRACE: &str = "strace -f -y -o trace -e trace=%file,%network";
+
+#[cfg(target_os = "linux")]
+pub fn assert_trace_only_reads(desk: &Desk, source: &str) {
+    let source = desk.path(source).canonicalize().unwrap();
+    let trace = desk.read("trace");
+    let mut calls = trace.lines();
+    let command = calls.next().unwrap();
+    let mut opened_source = false;
+    for call in calls.filter(|call| !call.contains("\"/dev/tty\"")) {
+        let forbidden = ["O_WRONLY", "O_RDWR", "O_CREAT", " execve(", " socket(", " unlink", " rename", " mkdir"];
+        assert!(!forbidden.iter().any(|word| call.contains(word)), "{command}: {call}");
+        let opened = call.rsplit_once(") = ").and_then(|(_, result)| result.split_once('<'));
+        let Some(file) = opened.map(|(_, file)| file.trim_end_matches('>')) else { continue };
+        let runtime = file.contains(".so") || file.starts_with("/proc/") || file.starts_with("/sys/fs/cgroup");
+        assert!(runtime || Path::new(file).starts_with(&source), "{command}: {call}");
+        opened_source |= !runtime;
+    }
+    assert!(opened_source, "{trace}");
+}
+
 #[test]
 #[cfg(target_os = "linux")]
 fn system_calls_only_read_and_only_the_source() {
     let desk = machine_with_links_to_decoys();
-    let root = desk.path("root").canonicalize().unwrap();
-    for line in every_output() {
-        // -y shows the file that each descriptor really leads to.
-        let traced = format!("strace -f -y -o trace -e trace=%file,%network \"$0\" {line}; test -s trace");
-        desk.tool("sh", &["-c", &traced, BINARY]);
-        let trace = desk.read("trace");
-        assert!(trace.contains("cloud-init.log"), "{trace}");
-        for call in trace.lines().skip(1) {
-            let forbidden = ["O_WRONLY", "O_RDWR", "O_CREAT", " execve(", " socket(", " unlink", " rename", " mkdir"];
-            assert!(!forbidden.iter().any(|word| call.contains(word)), "{line}: {call}");
-            let opened = call.rsplit_once(") = ").and_then(|(_, result)| result.split_once('<'));
-            let Some(file) = opened.map(|(_, file)| file.trim_end_matches('>')) else { continue };
-            let runtime = file.contains(".so") || file.starts_with("/proc/") || file.starts_with("/sys/fs/cgroup");
-            assert!(runtime || Path::new(file).starts_with(&root), "{line}: {call}");
-        }
+    desk.tool("tar", &["-czf", "root.tgz", "root"]);
+    desk.tool("zip", &["-qry", "root.zip", "root"]);
+    desk.tool(crate::support::repository("testdata/make-image.sh").to_str().unwrap(), &["root", "root.img"]);
+    let on_directory = every_output().into_iter().map(|line| (line, "root"));
+    let on_files = ["root.tgz", "root.zip", "root.img", LOG].map(|file| (format!("report {file} -o -"), file));
+    for (line, source) in on_directory.chain(on_files) {
+        desk.tool("sh", &["-c", &format!("{STRACE} \"$0\" {line} > answer; test -s answer"), BINARY]);
+        assert_trace_only_reads(&desk, source);
     }
 }
 

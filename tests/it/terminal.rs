@@ -174,6 +174,20 @@ fn following_shows_new_lines_and_outlives_a_failed_reload() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn the_tui_only_reads_and_only_its_source() {
+    use crate::safety::{STRACE, assert_trace_only_reads, machine_with_links_to_decoys};
+
+    let desk = machine_with_links_to_decoys();
+    let script = format!("PATH='{}' {STRACE} \"$0\" tui root", env::var("PATH").unwrap());
+    let mut terminal = Terminal::start(&desk, "xterm", &script);
+    terminal.wait_for("quit");
+    terminal.press("2345o6o7Or").wait_for("Reloaded");
+    assert_eq!(terminal.quit(), 0);
+    assert_trace_only_reads(&desk, "root");
+}
+
+#[test]
 fn sigterm_restores_the_terminal() {
     let desk = Desk::pi();
     let mut terminal = Terminal::start(&desk, "xterm", "exec \"$0\" tui --mouse root");
