@@ -1,12 +1,14 @@
+//! gzip, xz and zstd, with bounds on what they expand to.
+
+mod concatenated;
+
 use std::cell::Cell;
-use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::io::{self, BufReader, Cursor, Read};
 use std::rc::Rc;
 
-use flate2::bufread::MultiGzDecoder;
 use lzma_rust2::XzReader;
-use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
-use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 
+use self::concatenated::{GzipMembers, ZstdFrames};
 use crate::{ErrorKind, limits};
 
 const MAGIC_BYTES: u64 = 6;
@@ -42,7 +44,7 @@ impl Codec {
         let consumed = Rc::new(Cell::new(0));
         let input = BufReader::with_capacity(32 << 10, Counted { inner: compressed, count: consumed.clone() });
         let inner: Box<dyn Read + 'a> = match self {
-            Self::Gzip => Box::new(MultiGzDecoder::new(input)),
+            Self::Gzip => Box::new(GzipMembers::new(input)),
             Self::Xz => Box::new(XzReader::new_mem_limit(input, true, (limits::WINDOW_BYTES >> 10) as u32)),
             Self::Zstd => Box::new(ZstdFrames::new(input)),
         };
@@ -109,59 +111,5 @@ impl<R: Read> Read for Bounded<R> {
         let outcome = self.failure.take().map_or_else(|| self.decode(buf), Err);
         self.failure = outcome.clone().err();
         Ok(outcome?)
-    }
-}
-
-/// ruzstd's own reader stops after one frame, while `pzstd` and `cat a.zst b.zst` write several.
-struct ZstdFrames<R> {
-    input: R,
-    frame: FrameDecoder,
-    /// Reported once all that came before it has been read.
-    failure: Option<ErrorKind>,
-}
-
-impl<R: BufRead> ZstdFrames<R> {
-    fn new(input: R) -> Self {
-        let mut frame = FrameDecoder::new();
-        frame.set_max_window_size(limits::WINDOW_BYTES);
-        Self { input, frame, failure: None }
-    }
-
-    fn decode_block(&mut self) {
-        /// An empty last block, and room for a checksum.
-        const END_OF_FRAME: [u8; 7] = [1, 0, 0, 0, 0, 0, 0];
-
-        if let Err(error) = self.frame.decode_blocks(&mut self.input, BlockDecodingStrategy::UptoBlocks(1)) {
-            let at_end = self.input.fill_buf().is_ok_and(<[u8]>::is_empty);
-            self.failure = Some(if at_end { ErrorKind::cut_short() } else { ErrorKind::corrupt(error) });
-            // The decoder holds back a window of good bytes until its frame ends.
-            let _ = self.frame.decode_blocks(END_OF_FRAME.as_slice(), BlockDecodingStrategy::UptoBlocks(1));
-        }
-    }
-
-    fn start_frame(&mut self) -> io::Result<()> {
-        match self.frame.reset(&mut self.input) {
-            Err(FrameDecoderError::ReadFrameHeaderError(ReadFrameHeaderError::SkipFrame { length, .. })) => {
-                io::copy(&mut self.input.by_ref().take(length.into()), &mut io::sink()).map(drop)
-            }
-            result => result.map_err(|error| ErrorKind::corrupt(error).into()),
-        }
-    }
-}
-
-impl<R: BufRead> Read for ZstdFrames<R> {
-    fn read(&mut self, buf: &mut [u8]) -> io::Result<usize> {
-        while self.frame.can_collect() == 0 {
-            if let Some(failure) = &self.failure {
-                return Err(failure.clone().into());
-            } else if !self.frame.is_finished() {
-                self.decode_block();
-            } else if self.input.fill_buf()?.is_empty() {
-                return Ok(0);
-            } else {
-                self.start_frame()?;
-            }
-        }
-        self.frame.read(buf)
     }
 }
