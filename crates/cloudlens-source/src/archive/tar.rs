@@ -51,28 +51,26 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn read_all<R: Read>(&mut self, mut entries: Entries<'_, R>) -> Result<(), ErrorKind> {
+        let mut content_bytes: u64 = 0;
+        self.meter.allowance.set(HEADER_BYTES);
         loop {
-            self.meter.allowance.set(HEADER_BYTES);
             // A whole archive ends with a block of zeros, so it is never read to its very end.
             let mut entry = match entries.next() {
                 _ if self.meter.met_end.get() => return Err(ErrorKind::cut_short()),
                 Some(entry) => entry?,
                 None => return Ok(()),
             };
-            self.meter.allowance.set(u64::MAX);
-            self.add(&mut entry)?;
-            if self.file.is_none() {
-                self.skip_content(&mut entry)?;
+            let stored = stored_len(&entry)?;
+            content_bytes = content_bytes.saturating_add(stored);
+            if self.file.is_none() && content_bytes > limits::STREAM_BYTES {
+                return Err(ErrorKind::larger_than(limits::STREAM_BYTES));
             }
+            self.meter.allowance.set(stored);
+            self.add(&mut entry)?;
+            // To reach the next header, the tar crate seeks in a file, but reads through the rest in a stream.
+            let unread = if self.file.is_some() { 0 } else { self.meter.allowance.get() };
+            self.meter.allowance.set(unread + HEADER_BYTES);
         }
-    }
-
-    fn skip_content<R: Read>(&self, entry: &mut Entry<'_, R>) -> Result<(), ErrorKind> {
-        if entry.size() > limits::STREAM_BYTES.saturating_sub(self.meter.skipped.get()) {
-            return Err(ErrorKind::larger_than(limits::STREAM_BYTES));
-        }
-        self.meter.skipped.set(self.meter.skipped.get() + io::copy(entry, &mut io::sink())?);
-        Ok(())
     }
 
     fn add<R: Read>(&mut self, entry: &mut Entry<'_, R>) -> Result<(), ErrorKind> {
@@ -108,6 +106,11 @@ impl Reader<'_> {
     }
 }
 
+/// The room that a member takes in the archive. A sparse `/var/log/lastlog` can stand for a terabyte.
+fn stored_len<R: Read>(entry: &Entry<'_, R>) -> io::Result<u64> {
+    if entry.header().entry_type().is_gnu_sparse() { entry.header().entry_size() } else { Ok(entry.size()) }
+}
+
 fn metadata<R: Read>(entry: &mut Entry<'_, R>, kind: FileKind) -> Metadata {
     let precise = pax_time(entry);
     let header = entry.header();
@@ -131,8 +134,8 @@ fn pax_time<R: Read>(entry: &mut Entry<'_, R>) -> Option<DateTime<Utc>> {
 /// Watches the reads that the tar crate makes.
 #[derive(Default)]
 struct Meter {
+    /// How many more bytes may be read.
     allowance: Cell<u64>,
-    skipped: Cell<u64>,
     met_end: Cell<bool>,
 }
 
