@@ -23,6 +23,7 @@ mod foreign;
 #[cfg(feature = "images")]
 mod image;
 pub mod limits;
+mod memo;
 mod metadata;
 mod path;
 mod signature;
@@ -31,6 +32,7 @@ mod source;
 mod spool;
 mod tree;
 mod volume;
+mod walk;
 
 pub use archive::Priority;
 pub use error::{Error, ErrorKind};

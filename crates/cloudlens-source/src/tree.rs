@@ -1,4 +1,3 @@
-use std::borrow::Cow;
 use std::fmt;
 use std::io::Read;
 use std::path::PathBuf;
@@ -8,10 +7,8 @@ use chrono::{DateTime, Utc};
 
 use crate::spool::Spool;
 use crate::volume::{Directory, Empty, LoneFile, Overlay, Subtree, Volume};
-use crate::{Error, ErrorKind, FileKind, Metadata, compression, limits, path};
-
-/// Parts in all the link targets of one look-up. Forty links of the greatest length would make each a slow one.
-const MAX_LINK_PARTS: usize = 1024;
+use crate::walk::{self, Goal};
+use crate::{Error, ErrorKind, FileKind, Metadata, compression, limits};
 
 /// A read-only file tree, cheap to clone.
 ///
@@ -21,16 +18,6 @@ const MAX_LINK_PARTS: usize = 1024;
 pub struct Tree {
     volume: Rc<dyn Volume>,
 }
-
-/// How much of a path has to exist.
-#[derive(Clone, Copy, PartialEq)]
-enum Need {
-    Parent,
-    Nothing,
-}
-
-/// A clean path, and what is there.
-type Found = (String, Result<Metadata, ErrorKind>);
 
 impl Tree {
     pub(crate) fn new(volume: impl Volume + 'static) -> Self {
@@ -43,23 +30,25 @@ impl Tree {
     }
 
     /// A tree whose root is a directory of the host.
+    ///
+    /// It looks each name up once and remembers the answer, so make a new tree to see what has changed on disk.
     pub fn directory(root: impl Into<PathBuf>) -> Self {
         Self::new(Directory::new(root.into()))
     }
 
     /// Describes what `path` leads to.
     pub fn metadata(&self, path: &str) -> Result<Metadata, Error> {
-        self.at(path, true, |_, metadata| Ok(metadata))
+        self.at(path, Goal::Target, |_, metadata| Ok(metadata))
     }
 
     /// Describes `path` itself, even if it is a link.
     pub fn symlink_metadata(&self, path: &str) -> Result<Metadata, Error> {
-        self.at(path, false, |_, metadata| Ok(metadata))
+        self.at(path, Goal::Name, |_, metadata| Ok(metadata))
     }
 
     /// The target of a link, as it is stored.
     pub fn read_link(&self, path: &str) -> Result<String, Error> {
-        self.at(path, false, |clean, metadata| match metadata.kind {
+        self.at(path, Goal::Name, |clean, metadata| match metadata.kind {
             FileKind::Link => self.volume.read_link(clean),
             _ => Err(ErrorKind::NotALink),
         })
@@ -67,13 +56,13 @@ impl Tree {
 
     /// `path` with every link resolved. Its last part may be missing.
     pub fn resolve(&self, path: &str) -> Result<String, Error> {
-        let (clean, _) = self.walk(path, true, Need::Parent).map_err(|kind| Error::new(path, kind))?;
+        let (clean, _) = walk::to(Goal::Target, path, &*self.volume).map_err(|kind| Error::new(path, kind))?;
         Ok(if clean.is_empty() { "/".to_owned() } else { clean })
     }
 
     /// The content of a file of at most [`limits::READ_BYTES`].
     pub fn read(&self, path: &str) -> Result<Vec<u8>, Error> {
-        self.at(path, true, |clean, metadata| {
+        self.at(path, Goal::Target, |clean, metadata| {
             let too_large = || ErrorKind::larger_than(limits::READ_BYTES);
             if metadata.len > limits::READ_BYTES {
                 return Err(too_large());
@@ -86,7 +75,7 @@ impl Tree {
 
     /// Streams a file of at most [`limits::FILE_BYTES`]. [`Error::from_io`] describes the reader's errors.
     pub fn open(&self, path: &str) -> Result<Box<dyn Read>, Error> {
-        self.at(path, true, |clean, metadata| self.open_file(clean, metadata))
+        self.at(path, Goal::Target, |clean, metadata| self.open_file(clean, metadata))
     }
 
     /// Like [`open`](Self::open), but undoes gzip, xz or zstd if the content starts like one of them.
@@ -96,7 +85,7 @@ impl Tree {
 
     /// The names in a directory, sorted.
     pub fn list(&self, dir: &str) -> Result<Vec<String>, Error> {
-        self.at(dir, true, |clean, metadata| {
+        self.at(dir, Goal::Target, |clean, metadata| {
             if !metadata.is_dir() {
                 return Err(ErrorKind::NotADirectory);
             }
@@ -121,7 +110,7 @@ impl Tree {
     /// This tree without the file, link or directory at `path`.
     #[must_use]
     pub fn without(&self, path: &str) -> Self {
-        match self.walk(path, false, Need::Parent) {
+        match walk::to(Goal::Name, path, &*self.volume) {
             Ok((clean, _)) if clean.is_empty() => Self::empty(),
             Ok((clean, _)) => Self::new(Overlay::new(self.volume.clone(), clean, None)),
             Err(_) => self.clone(),
@@ -132,7 +121,7 @@ impl Tree {
     /// in a mounted file system.
     #[must_use]
     pub fn with_mount(&self, path: &str, other: Self) -> Self {
-        match self.walk(path, true, Need::Nothing) {
+        match walk::to(Goal::MountPoint, path, &*self.volume) {
             Ok((clean, _)) => Self::new(Overlay::new(self.volume.clone(), clean, Some(other.volume))),
             Err(_) => self.clone(),
         }
@@ -140,7 +129,7 @@ impl Tree {
 
     /// The tree whose root is `path`. That may be a file, to be mounted elsewhere under another name.
     pub fn subtree(&self, path: &str) -> Result<Self, Error> {
-        self.at(path, true, |clean, _| Ok(Self::new(Subtree::new(self.volume.clone(), clean.to_owned()))))
+        self.at(path, Goal::Target, |clean, _| Ok(Self::new(Subtree::new(self.volume.clone(), clean.to_owned()))))
     }
 
     fn open_file(&self, clean: &str, metadata: Metadata) -> Result<Box<dyn Read>, ErrorKind> {
@@ -156,58 +145,12 @@ impl Tree {
     fn at<T>(
         &self,
         path: &str,
-        follow_last: bool,
+        goal: Goal,
         action: impl FnOnce(&str, Metadata) -> Result<T, ErrorKind>,
     ) -> Result<T, Error> {
-        self.walk(path, follow_last, Need::Parent)
+        walk::to(goal, path, &*self.volume)
             .and_then(|(clean, found)| action(&clean, found?))
             .map_err(|kind| Error::new(path, kind))
-    }
-
-    /// Resolves one part at a time, so that a volume is never handed a path that goes through a link.
-    fn walk(&self, path: &str, follow_last: bool, need: Need) -> Result<Found, ErrorKind> {
-        let mut pending: Vec<Cow<'_, str>> = path::parts(path).rev().map(Cow::Borrowed).collect();
-        let mut clean = String::with_capacity(path.len());
-        let mut hops = 0;
-        let mut link_parts = 0;
-        while let Some(part) = pending.pop() {
-            if part == ".." {
-                path::pop(&mut clean);
-                continue;
-            }
-            path::push(&mut clean, &part);
-            let last = pending.is_empty();
-            match self.volume.metadata(&clean) {
-                Ok(found) if found.kind == FileKind::Link && (follow_last || !last) && hops < limits::LINK_HOPS => {
-                    hops += 1;
-                    let target = self.volume.read_link(&clean)?;
-                    if target.is_empty() {
-                        return Err(ErrorKind::NotFound);
-                    }
-                    link_parts += path::parts(&target).count();
-                    if link_parts > MAX_LINK_PARTS {
-                        return Err(ErrorKind::LinkLoop);
-                    }
-                    if target.starts_with('/') {
-                        clean.clear();
-                    }
-                    path::pop(&mut clean);
-                    pending.extend(path::parts(&target).rev().map(|part| Cow::Owned(part.to_owned())));
-                }
-                Ok(found) if found.kind == FileKind::Link && (follow_last || !last) && need == Need::Parent => {
-                    return Err(ErrorKind::LinkLoop);
-                }
-                found if last => return Ok((clean, found)),
-                Ok(found) if found.is_dir() => {}
-                _ if need == Need::Nothing => {
-                    pending.iter().rev().filter(|part| *part != "..").for_each(|part| path::push(&mut clean, part));
-                    return Ok((clean, Err(ErrorKind::NotFound)));
-                }
-                found => return Err(found.err().unwrap_or(ErrorKind::NotFound)),
-            }
-        }
-        let found = self.volume.metadata(&clean);
-        Ok((clean, found))
     }
 }
 

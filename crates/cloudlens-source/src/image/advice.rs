@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::table::Entry;
-use crate::foreign;
+use crate::{ErrorKind, foreign};
 
 /// Where a file system lies.
 pub(super) struct Place<'a> {
@@ -13,7 +13,17 @@ pub(super) struct Place<'a> {
 }
 
 impl Place<'_> {
-    pub(super) fn mount_advice(&self, file_system: &str) -> String {
+    /// Adds the commands to a cause that the kernel may get past.
+    pub(super) fn advise(&self, cause: ErrorKind, file_system: &str) -> ErrorKind {
+        match cause {
+            ErrorKind::Unsupported(text) => {
+                ErrorKind::Unsupported(format!("{text} ({})", self.mount_advice(file_system)))
+            }
+            other => other,
+        }
+    }
+
+    fn mount_advice(&self, file_system: &str) -> String {
         let file = foreign::quoted(self.path);
         let (attach, device) = if self.is_qcow2 {
             let partition = self.entry.number.map_or(String::new(), |number| format!("p{number}"));

@@ -1,10 +1,9 @@
 //! Turns a panic in a third-party reader into an error, since a damaged image can reach their assertions.
 
-use std::cell::RefCell;
-use std::collections::HashMap;
 use std::io::{self, Read};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use crate::memo::Memo;
 use crate::volume::Volume;
 use crate::{ErrorKind, Metadata, limits};
 
@@ -18,26 +17,21 @@ pub(super) fn bounded<T>(entries: impl Iterator<Item = Result<T, ErrorKind>>) ->
     if all.len() > limits::MEMBERS { Err(ErrorKind::too_many_members()) } else { Ok(all) }
 }
 
-/// A file system with every call guarded. It remembers what it has looked up, since each look-up starts at the root.
+/// A file system with every call guarded.
 pub(super) struct Guarded<V> {
     volume: V,
-    known: RefCell<HashMap<String, Metadata>>,
+    metadata: Memo<Metadata>,
 }
 
 impl<V> Guarded<V> {
     pub(super) fn new(volume: V) -> Self {
-        Self { volume, known: RefCell::default() }
+        Self { volume, metadata: Memo::new() }
     }
 }
 
 impl<V: Volume> Volume for Guarded<V> {
     fn metadata(&self, path: &str) -> Result<Metadata, ErrorKind> {
-        if let Some(known) = self.known.borrow().get(path) {
-            return Ok(*known);
-        }
-        let metadata = guard(|| self.volume.metadata(path))?;
-        self.known.borrow_mut().insert(path.to_owned(), metadata);
-        Ok(metadata)
+        self.metadata.recall(path, || guard(|| self.volume.metadata(path)))
     }
 
     fn read_link(&self, path: &str) -> Result<String, ErrorKind> {

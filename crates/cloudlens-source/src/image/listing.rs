@@ -1,8 +1,8 @@
-use std::cell::RefCell;
 use std::collections::HashMap;
 use std::io::Read;
 use std::rc::Rc;
 
+use crate::memo::Memo;
 use crate::volume::Volume;
 use crate::{ErrorKind, FileKind, Metadata, path};
 
@@ -27,26 +27,30 @@ pub(super) struct Entry<H> {
     pub(super) handle: H,
 }
 
-type Listing<F> = Rc<[Entry<<F as Listable>::Handle>]>;
+/// The entries of a directory, by [`Listings::key`].
+type Listing<F> = Rc<HashMap<String, Entry<<F as Listable>::Handle>>>;
 
 /// Serves such a file system from its directories, each read once.
 pub(super) struct Listings<F: Listable> {
     file_system: F,
-    directories: RefCell<HashMap<String, Listing<F>>>,
+    directories: Memo<Listing<F>>,
 }
 
 impl<F: Listable> Listings<F> {
     pub(super) fn new(file_system: F) -> Self {
-        Self { file_system, directories: RefCell::default() }
+        Self { file_system, directories: Memo::new() }
     }
 
     fn listing(&self, dir: &str) -> Result<Listing<F>, ErrorKind> {
-        if let Some(known) = self.directories.borrow().get(dir) {
-            return Ok(known.clone());
-        }
-        let listing: Listing<F> = self.file_system.entries(&self.entry(dir)?.handle)?.into();
-        self.directories.borrow_mut().insert(dir.to_owned(), listing.clone());
-        Ok(listing)
+        self.directories.recall(dir, || {
+            let entries = self.file_system.entries(&self.entry(dir)?.handle)?;
+            // Of two entries with one name, the first counts.
+            Ok(Rc::new(entries.into_iter().rev().map(|entry| (Self::key(&entry.name), entry)).collect()))
+        })
+    }
+
+    fn key(name: &str) -> String {
+        if F::IGNORES_CASE { name.to_ascii_lowercase() } else { name.to_owned() }
     }
 
     fn entry(&self, path: &str) -> Result<Entry<F::Handle>, ErrorKind> {
@@ -54,8 +58,7 @@ impl<F: Listable> Listings<F> {
             let metadata = Metadata::new(FileKind::Dir, 0);
             return Ok(Entry { name: String::new(), metadata, link_target: None, handle: self.file_system.root() });
         };
-        let matches = |found: &str| found == name || (F::IGNORES_CASE && found.eq_ignore_ascii_case(name));
-        self.listing(dir)?.iter().find(|entry| matches(&entry.name)).cloned().ok_or(ErrorKind::NotFound)
+        self.listing(dir)?.get(&Self::key(name)).cloned().ok_or(ErrorKind::NotFound)
     }
 }
 
@@ -73,6 +76,6 @@ impl<F: Listable> Volume for Listings<F> {
     }
 
     fn list(&self, path: &str) -> Result<Vec<String>, ErrorKind> {
-        Ok(self.listing(path)?.iter().map(|entry| entry.name.clone()).collect())
+        Ok(self.listing(path)?.values().map(|entry| entry.name.clone()).collect())
     }
 }

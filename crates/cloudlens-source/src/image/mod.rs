@@ -28,7 +28,7 @@ pub(crate) fn open(path: &Path, file: Slice, options: &Options) -> Result<Source
     let disk = if is_qcow2 { guard(|| qcow2::open(path, options, &mut warnings))? } else { file };
     let disk = cache::cached(disk);
 
-    let read = |entry: &Entry| partition(&disk, entry, &Place { path, is_qcow2, entry });
+    let read = |entry: &Entry| partition(&disk, &Place { path, is_qcow2, entry });
     let table = guard(|| table::entries(&disk));
     let entries = table.as_deref().unwrap_or_default();
     let mut partitions: Vec<Partition> = entries.iter().filter_map(read).collect();
@@ -52,7 +52,8 @@ pub(crate) fn open(path: &Path, file: Slice, options: &Options) -> Result<Source
 }
 
 /// `None` for what holds no files: swap, a boot loader, unused space.
-fn partition(disk: &Slice, entry: &Entry, place: &Place<'_>) -> Option<Partition> {
+fn partition(disk: &Slice, place: &Place<'_>) -> Option<Partition> {
+    let entry = place.entry;
     let device = disk.range(entry.start, entry.len.min(disk.len().saturating_sub(entry.start)));
     let (file_system, head) = match device.head() {
         Ok(head) => (Ok(signature::file_system(&head)?), head),
@@ -64,19 +65,7 @@ fn partition(disk: &Slice, entry: &Entry, place: &Place<'_>) -> Option<Partition
         warnings.push(cut_short(entry.len, len));
     }
     let tree = file_system.clone().and_then(|file_system| {
-        let opened = guard(|| match file_system {
-            "ext4" => ext4::open(device, &mut warnings).map(tree),
-            "xfs" => xfs::open(device, &mut warnings).map(tree),
-            "vfat" => fat::open(device, &mut label).map(tree),
-            "iso9660" => iso::open(device).map(tree),
-            _ => Err(ErrorKind::Unsupported(format!("{} is not supported", advice::common_name(file_system)))),
-        });
-        opened.and_then(|tree| tree.list("/").map(|_| tree).map_err(|error| error.kind)).map_err(|cause| match cause {
-            ErrorKind::Unsupported(text) => {
-                ErrorKind::Unsupported(format!("{text} ({})", place.mount_advice(file_system)))
-            }
-            other => other,
-        })
+        read_files(file_system, device, &mut label, &mut warnings).map_err(|cause| place.advise(cause, file_system))
     });
     Some(Partition {
         number: entry.number,
@@ -88,6 +77,24 @@ fn partition(disk: &Slice, entry: &Entry, place: &Place<'_>) -> Option<Partition
         tree,
         warnings,
     })
+}
+
+fn read_files(
+    file_system: &str,
+    device: Slice,
+    label: &mut Option<String>,
+    warnings: &mut Vec<Warning>,
+) -> Result<Tree, ErrorKind> {
+    let files = guard(|| match file_system {
+        "ext4" => ext4::open(device, warnings).map(tree),
+        "xfs" => xfs::open(device, warnings).map(tree),
+        "vfat" => fat::open(device, label).map(tree),
+        "iso9660" => iso::open(device).map(tree),
+        _ => Err(ErrorKind::Unsupported(format!("{} is not supported", advice::common_name(file_system)))),
+    })?;
+    // A root that cannot be listed would pass for an empty one.
+    files.list("/").map_err(|error| error.kind)?;
+    Ok(files)
 }
 
 fn tree(volume: impl Volume + 'static) -> Tree {

@@ -51,14 +51,14 @@ impl Chain<'_> {
             let name = if depth > 1 { format!("its backing file {}", path.display()) } else { "the image".to_owned() };
             self.warnings.push(Warning::loss(format!("{name} is cut short, so files may be missing or blank")));
         }
-        let is_raw = image.implicit_backing_format().is_some_and(|format| format == "raw");
-        let backing = image.implicit_backing_file().map(|name| self.backing(path, name, is_raw, depth + 1));
+        let format = image.implicit_backing_format().map(String::as_str);
+        let backing = image.implicit_backing_file().map(|name| self.backing(path, name, format, depth + 1));
         image.set_backing(backing.transpose()?);
         image.open_implicit_dependencies_gated(DenyImplicitOpenGate::default())?;
         Ok(FormatAccess::new(image))
     }
 
-    fn backing(&mut self, child: &Path, name: &str, is_raw: bool, depth: usize) -> Result<Layer, ErrorKind> {
+    fn backing(&mut self, child: &Path, name: &str, format: Option<&str>, depth: usize) -> Result<Layer, ErrorKind> {
         if depth > limits::BACKING_FILES {
             let limit = limits::BACKING_FILES;
             return Err(ErrorKind::TooLarge(format!("its backing files form a loop, or a chain of more than {limit}")));
@@ -66,7 +66,7 @@ impl Chain<'_> {
         let path = self.locate(child, name)?;
         let head = File::open(&path).and_then(Slice::of_file).and_then(|file| file.head());
         let head = head.map_err(|error| unreadable_backing(name, error.into()))?;
-        if !is_raw {
+        if format != Some("raw") {
             foreign::refuse(&head, &foreign::quoted(&path)).map_err(|cause| unreadable_backing(name, cause))?;
             if head.starts_with(signature::QCOW_MAGIC) {
                 return self.layer(&path, depth);

@@ -1,5 +1,3 @@
-use std::cell::RefCell;
-use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::os::unix::fs::MetadataExt;
@@ -7,59 +5,68 @@ use std::path::PathBuf;
 
 use chrono::DateTime;
 use rustix::fs::{Mode, OFlags};
+use rustix::io::Errno;
 
 use super::Volume;
-use crate::{ErrorKind, Metadata};
+use crate::memo::Memo;
+use crate::{ErrorKind, Metadata, limits};
 
 /// A directory of the host, or one file of it.
 pub(crate) struct Directory {
     root: PathBuf,
-    /// Every look-up passes through the same few directories.
-    directories: RefCell<HashMap<String, Metadata>>,
+    metadata: Memo<Metadata>,
+    link_targets: Memo<String>,
 }
 
 impl Directory {
     pub(crate) fn new(root: PathBuf) -> Self {
-        Self { root, directories: RefCell::default() }
+        Self { root, metadata: Memo::new(), link_targets: Memo::new() }
     }
 
     fn host_path(&self, path: &str) -> PathBuf {
         path.strip_prefix('/').map_or_else(|| self.root.clone(), |relative| self.root.join(relative))
     }
-}
 
-impl Volume for Directory {
-    fn metadata(&self, path: &str) -> Result<Metadata, ErrorKind> {
-        if let Some(known) = self.directories.borrow().get(path) {
-            return Ok(*known);
-        }
+    fn stat(&self, path: &str) -> Result<Metadata, ErrorKind> {
         if path.contains('\0') {
             return Err(ErrorKind::NotFound);
         }
         // The root is the user's own choice, so a link there is followed.
         let stat = if path.is_empty() { fs::metadata(&self.root) } else { fs::symlink_metadata(self.host_path(path)) }?;
-        let metadata = Metadata {
+        Ok(Metadata {
             modified: DateTime::from_timestamp(stat.mtime(), stat.mtime_nsec() as u32),
             uid: Some(stat.uid()),
             gid: Some(stat.gid()),
             ..Metadata::from_mode(stat.mode(), stat.len())
-        };
-        if metadata.is_dir() {
-            self.directories.borrow_mut().insert(path.to_owned(), metadata);
-        }
-        Ok(metadata)
+        })
+    }
+}
+
+impl Volume for Directory {
+    fn metadata(&self, path: &str) -> Result<Metadata, ErrorKind> {
+        self.metadata.recall(path, || self.stat(path))
     }
 
     fn read_link(&self, path: &str) -> Result<String, ErrorKind> {
-        Ok(fs::read_link(self.host_path(path))?.to_string_lossy().into_owned())
+        self.link_targets.recall(path, || Ok(fs::read_link(self.host_path(path))?.to_string_lossy().into_owned()))
     }
 
     fn open(&self, path: &str) -> Result<Box<dyn Read>, ErrorKind> {
         // On a running machine the file may have become a link or a FIFO since it was looked at.
         let mut flags = OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NONBLOCK | OFlags::NOCTTY;
         flags.set(OFlags::NOFOLLOW, !path.is_empty());
-        let file = File::from(rustix::fs::open(self.host_path(path), flags, Mode::empty()).map_err(io::Error::from)?);
-        if file.metadata()?.is_file() { Ok(Box::new(file)) } else { Err(ErrorKind::NotAFile) }
+        let file = match rustix::fs::open(self.host_path(path), flags, Mode::empty()) {
+            Ok(descriptor) => File::from(descriptor),
+            Err(Errno::LOOP) => return Err(ErrorKind::NotAFile),
+            Err(errno) => return Err(io::Error::from(errno).into()),
+        };
+        let stat = file.metadata()?;
+        if !stat.is_file() {
+            return Err(ErrorKind::NotAFile);
+        }
+        // A log may grow faster than it is read. The files of /proc claim to be empty, and are not.
+        let len = if stat.len() == 0 { limits::FILE_BYTES } else { stat.len() };
+        Ok(Box::new(file.take(len)))
     }
 
     fn list(&self, path: &str) -> Result<Vec<String>, ErrorKind> {

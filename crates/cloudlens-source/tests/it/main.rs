@@ -5,3 +5,4 @@
 
 mod changes;
 mod links;
+mod live;
