@@ -37,9 +37,9 @@ pub(crate) fn machine(partitions: &[Partition], origin: &Origin) -> Result<Input
 }
 
 /// The seed on a disk that the user named as one.
-pub(crate) fn seed(partitions: &[Partition], origin: &Origin) -> Result<Option<Piece>, Error> {
+pub(crate) fn seed(partitions: &[Partition], origin: &Origin) -> Result<Piece, Error> {
     match readable(partitions, origin).into_iter().find(is_seed) {
-        Some(volume) => Ok(Some(volume.files)),
+        Some(volume) => Ok(volume.files),
         None => Err(failure(partitions, origin, ErrorKind::NotASeed)),
     }
 }
@@ -73,8 +73,7 @@ fn take_root<'a>(volumes: &mut Vec<Readable<'a>>) -> Option<Readable<'a>> {
 }
 
 fn join(input: &mut Input, entry: &Entry, all: &[Partition], volumes: &mut Vec<Readable<'_>>, origin: &Origin) {
-    let at = &entry.mount_point;
-    let named = volumes.iter().position(|volume| names(entry, volume.partition));
+    let named = volumes.iter().position(|volume| entry.names(volume.partition));
     // Cloning or resizing a card changes its ids, but a board has only one boot partition.
     let by_content =
         || volumes.iter().position(|volume| entry.is_boot_partition() && seed::is_boot_partition(&volume.files));
@@ -84,16 +83,22 @@ fn join(input: &mut Input, entry: &Entry, all: &[Partition], volumes: &mut Vec<R
         if has_seed_label(volume.partition) && !entry.is_boot_partition() {
             seed::mount_volume(input, volume.files.clone());
         }
-        input.mount(at, volume.files);
-        return;
+        input.mount(&entry.mount_point, volume.files);
+    } else {
+        note_unjoined(input, entry, all);
     }
+}
+
+/// Says so if an entry that could not be joined may hold something that matters.
+fn note_unjoined(input: &mut Input, entry: &Entry, all: &[Partition]) {
+    let at = &entry.mount_point;
     let matters = matches!(at.as_str(), "/var" | "/var/log" | "/var/lib" | "/var/lib/cloud" | "/home" | "/etc");
-    let unreadable = all.iter().find_map(|partition| partition.tree.as_ref().err().filter(|_| names(entry, partition)));
+    let unreadable = all.iter().find_map(|partition| partition.tree.as_ref().err().filter(|_| entry.names(partition)));
     match unreadable {
         Some(cause) if matters || entry.is_boot_partition() => {
             input.note_missing(format!("{at} was not read: {cause}"))
         }
-        None if matters && is_disk(entry) && input.tree.list(at).unwrap_or_default().is_empty() => {
+        None if matters && entry.is_on_disk() && input.tree.list(at).unwrap_or_default().is_empty() => {
             input.note_missing(format!(
                 "{at} was not read: fstab mounts it from {}, which was not found on this disk",
                 entry.device
@@ -101,31 +106,6 @@ fn join(input: &mut Input, entry: &Entry, all: &[Partition], volumes: &mut Vec<R
         }
         _ => {}
     }
-}
-
-fn is_disk(entry: &Entry) -> bool {
-    entry.device.contains('=') || entry.device.starts_with("/dev/")
-}
-
-/// Whether the device of an fstab entry is this partition.
-fn names(entry: &Entry, partition: &Partition) -> bool {
-    let device = entry.device.as_str();
-    let tagged = device.strip_prefix("/dev/disk/by-").and_then(|rest| rest.split_once('/')).or(device.split_once('='));
-    let Some((tag, wanted)) = tagged else {
-        // Names such as /dev/sda2 and /dev/mmcblk0p2 end with the number, but say nothing sure of the disk.
-        let number = device[device.trim_end_matches(|c: char| c.is_ascii_digit()).len()..].parse().ok();
-        let is_partition = device.strip_prefix("/dev/").is_some_and(|name| !name.contains('/'));
-        let same_type = entry.file_system == "auto" || entry.file_system.get(..3) == partition.file_system.get(..3);
-        return is_partition && number.is_some() && number == partition.number && same_type;
-    };
-    let actual = match tag.to_ascii_lowercase().as_str() {
-        "label" => &partition.label,
-        "uuid" => &partition.uuid,
-        "partlabel" => &partition.part_label,
-        "partuuid" => &partition.part_uuid,
-        _ => return false,
-    };
-    actual.as_deref().is_some_and(|actual| actual.eq_ignore_ascii_case(wanted))
 }
 
 /// Mounts a volume that fstab does not name, if cloud-init would read it.

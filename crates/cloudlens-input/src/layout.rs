@@ -4,6 +4,9 @@ use crate::piece::{Origin, Piece};
 use crate::{Input, Kind, seed};
 
 const STATE: &str = "/var/lib/cloud";
+const INSTANCE: &str = "/var/lib/cloud/instance";
+/// Each is mounted by itself, and every later look-up passes through all the mounts.
+const MAX_LOOSE_LOGS: usize = 200;
 
 /// What a directory is. The order is that of how much each tells about a machine.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,20 +33,29 @@ impl Layout {
         let is_collected = has("dpkg-version") || has("journal.txt") || has("dmesg.txt") || (is_root && has_log);
         // A real root may have any stray file at its top.
         let is_bundle = has("sos_commands") || (is_collected && !dir.has("/etc/passwd"));
-        let is_instance = has("boot-finished") || has("obj.pkl") || has("user-data.txt.i") || has_semaphores(dir);
-        let signs = [
-            (Self::Bundle, is_bundle && (is_root || has_log)),
-            (Self::Root, is_root),
-            (Self::Var, dir.has_dir("/lib/cloud") && !has("etc")),
-            (Self::State, is_state(dir)),
-            (Self::Instance, is_instance),
-            (Self::Logs, has_log),
-            (Self::Etc, dir.has("/cloud/cloud.cfg")),
-            (Self::RunCloudInit, has(".ds-identify.result") || has("ds-identify.log") || has("instance-data.json")),
-            (Self::EtcCloud, has("cloud.cfg") || has("cloud.cfg.d")),
-            (Self::Seed, seed::is_seed(dir)),
-        ];
-        signs.into_iter().find_map(|(layout, seen)| seen.then_some(layout))
+        Some(if is_bundle && (is_root || has_log) {
+            Self::Bundle
+        } else if is_root {
+            Self::Root
+        } else if dir.has_dir("/lib/cloud") && !has("etc") {
+            Self::Var
+        } else if is_state(dir) {
+            Self::State
+        } else if has("boot-finished") || has("obj.pkl") || has("user-data.txt.i") || has_semaphores(dir) {
+            Self::Instance
+        } else if has_log {
+            Self::Logs
+        } else if dir.has("/cloud/cloud.cfg") {
+            Self::Etc
+        } else if has(".ds-identify.result") || has("ds-identify.log") || has("instance-data.json") {
+            Self::RunCloudInit
+        } else if has("cloud.cfg") || has("cloud.cfg.d") {
+            Self::EtcCloud
+        } else if seed::is_seed(dir) {
+            Self::Seed
+        } else {
+            return None;
+        })
     }
 
     pub(crate) fn kind(self, origin: &Origin) -> Kind {
@@ -69,7 +81,7 @@ impl Layout {
             Self::Root => input.mount("/", dir),
             Self::Var => input.mount("/var", dir),
             Self::State => input.mount(STATE, dir),
-            Self::Instance => input.mount("/var/lib/cloud/instance", dir),
+            Self::Instance => input.mount(INSTANCE, dir),
             Self::Logs => input.mount("/var/log", dir),
             Self::Etc => input.mount("/etc", dir),
             Self::EtcCloud => input.mount("/etc/cloud", dir),
@@ -99,14 +111,20 @@ fn has_semaphores(dir: &Piece) -> bool {
 /// Older releases of `collect-logs` put the logs and the user-data at the top of the bundle.
 fn mount_bundle(input: &mut Input, dir: &Piece) {
     input.mount("/", dir.clone());
-    for name in dir.names("/") {
-        let at = match name.as_str() {
-            "user-data.txt" => format!("{STATE}/instance/{name}"),
-            _ if is_log(&name) => format!("/var/log/{name}"),
-            _ => continue,
-        };
-        if let Some(file) = dir.child(&name).filter(|_| !dir.has(&at)) {
+    let mut logs = dir.names("/");
+    logs.retain(|name| is_log(name));
+    if logs.len() > MAX_LOOSE_LOGS {
+        input.note_missing(format!("only {MAX_LOOSE_LOGS} of the {} logs in {} were read", logs.len(), input.name));
+        // The shortest names are those of the live logs and the latest rotations.
+        logs.sort_by_key(String::len);
+        logs.truncate(MAX_LOOSE_LOGS);
+    }
+    let mut mount_in = |home: &str, name: &str| {
+        let at = format!("{home}/{name}");
+        if let Some(file) = dir.child(name).filter(|_| !dir.has(&at)) {
             input.mount(&at, file);
         }
-    }
+    };
+    logs.iter().for_each(|name| mount_in("/var/log", name));
+    mount_in(INSTANCE, "user-data.txt");
 }

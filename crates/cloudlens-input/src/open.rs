@@ -2,9 +2,10 @@
 
 use cloudlens_source::{Content, FileKind, Source};
 
+use crate::lone_file::{self, LoneFile};
 use crate::piece::{Origin, Piece};
 use crate::{Error, ErrorKind, Input, Kind, LOG, LONE_SEED, MAX_NESTING, Options};
-use crate::{disk, lone_file, priority, search, seed};
+use crate::{disk, priority, search, seed};
 
 pub(crate) fn machine(source: Source, origin: Origin, options: &Options) -> Result<Input, Error> {
     let name = origin.display("");
@@ -49,8 +50,9 @@ fn unpack(source: Source, origin: Origin, options: &Options, nesting: usize) -> 
 
 fn lone(file: Piece) -> Result<Input, Error> {
     let name = file.origin.display("");
-    let (kind, at) = match lone_file::seed_name(&name, &file.tree) {
-        Some(_) if lone_file::is_drop_in(&name, &file.tree) => (Kind::UserData, lone_file::DROP_IN.to_owned()),
+    let lone = LoneFile::new(&name, &file.tree);
+    let (kind, at) = match lone.seed_name() {
+        Some(_) if lone.is_drop_in() => (Kind::UserData, lone_file::DROP_IN.to_owned()),
         Some(seed_name) => (Kind::UserData, format!("{LONE_SEED}/{seed_name}")),
         None if file.tree.metadata("/").is_ok_and(|found| found.len == 0) => {
             return Err(Error::new(name, ErrorKind::Empty));
@@ -76,7 +78,7 @@ fn inner_source(top: &Piece, options: &Options, nesting: usize) -> Result<Option
     let reader = top.tree.open(&path).map_err(|error| Error::unreadable(&name, error.kind))?;
     let source = Source::from_reader(&name, reader, &options.for_source())?;
     match &source.content {
-        Content::File(tree) if !path.contains(".log") && lone_file::seed_name(&path, tree).is_none() => Ok(None),
+        Content::File(tree) if !LoneFile::new(&path, tree).is_recognised() => Ok(None),
         Content::Archive(_) if nesting >= MAX_NESTING => Err(Error::new(name, ErrorKind::NestedTooDeep)),
         _ => unpack(source, Origin::Packed(name), options, nesting + 1).map(Some),
     }
@@ -86,7 +88,6 @@ fn inner_source(top: &Piece, options: &Options, nesting: usize) -> Result<Option
 fn wrapped_files(top: &Piece) -> Vec<String> {
     let kind = |path: &str| top.tree.symlink_metadata(path).ok().map(|found| found.kind);
     let mut paths = top.names("/");
-    paths.retain(|name| name != "__MACOSX");
     if let [dir] = paths.as_slice()
         && kind(dir) == Some(FileKind::Dir)
     {

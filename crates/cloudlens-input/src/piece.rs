@@ -30,9 +30,11 @@ impl Piece {
         self.tree.metadata(path).is_ok_and(|found| found.is_dir())
     }
 
-    /// The names in a directory. One that cannot be listed has none.
+    /// The names in a directory, without those that macOS adds to what it packs. One that cannot be listed has none.
     pub(crate) fn names(&self, dir: &str) -> Vec<String> {
-        self.tree.list(dir).unwrap_or_default()
+        let mut names = self.tree.list(dir).unwrap_or_default();
+        names.retain(|name| !matches!(name.as_str(), "__MACOSX" | ".DS_Store") && !name.starts_with("._"));
+        names
     }
 
     pub(crate) fn child(&self, path: &str) -> Option<Self> {

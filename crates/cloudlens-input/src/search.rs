@@ -1,5 +1,7 @@
 //! Finds the machine in a directory or archive whose root lies somewhere below the top.
 
+use std::iter;
+
 use cloudlens_source::FileKind;
 
 use crate::layout::Layout;
@@ -26,27 +28,32 @@ pub(crate) fn machine(top: &Piece) -> Result<Option<Input>, Error> {
     if found.iter().all(|found| found.layout == Layout::Seed) {
         check_access(top)?;
     }
-    let Some(best) = found.first().map(|found| found.layout) else { return Ok(None) };
+    let Some((best, others)) = found.split_first() else { return Ok(None) };
 
-    let rivals = found.iter().filter(|found| found.layout == best || (found.layout.is_whole() && best.is_whole()));
-    let rivals: Vec<String> = rivals.map(|found| top.origin.display(found.path.trim_start_matches('/'))).collect();
+    let is_rival = |other: &&Found| other.layout == best.layout || (other.layout.is_whole() && best.layout.is_whole());
+    let show = |found: &Found| top.origin.display(found.path.trim_start_matches('/'));
+    let rivals: Vec<String> = found.iter().filter(is_rival).map(show).collect();
     if rivals.len() > 1 {
         return Err(Error::new(name, ErrorKind::SeveralMachines(rivals)));
     }
 
-    let mut input = Input::empty(&top.origin, best.kind(&found[0].dir.origin));
-    let parent = parent_of(&found[0].path);
-    for (position, part) in found.iter().enumerate() {
-        let alone = found.iter().filter(|other| other.layout == part.layout).count() == 1;
-        let complements = part.layout == Layout::Seed || !best.is_whole();
-        if position == 0 || (alone && complements && parent_of(&part.path) == parent) {
-            part.layout.mount(&mut input, part.dir.clone());
-            if !part.path.is_empty() && matches!(top.origin, Origin::Host { .. }) {
-                input.note(format!("found and read {}", part.dir.origin.display("")));
-            }
+    let mut input = Input::empty(&top.origin, best.layout.kind(&best.dir.origin));
+    for part in iter::once(best).chain(complements(best, others)) {
+        part.layout.mount(&mut input, part.dir.clone());
+        if !part.path.is_empty() && matches!(top.origin, Origin::Host { .. }) {
+            input.note(format!("found and read {}", part.dir.origin.display("")));
         }
     }
     Ok(Some(input))
+}
+
+/// The parts beside `best` that it lacks and that are the only ones of their layout. `others` is sorted by layout.
+fn complements<'a>(best: &'a Found, others: &'a [Found]) -> impl Iterator<Item = &'a Found> {
+    let unique = others.chunk_by(|a, b| a.layout == b.layout).filter(|alike| alike.len() == 1).flatten();
+    unique.filter(|part| {
+        let is_lacking = part.layout == Layout::Seed || !best.layout.is_whole();
+        is_lacking && parent_of(&part.path) == parent_of(&best.path)
+    })
 }
 
 /// What may not be looked into cannot be said to hold nothing.
@@ -92,8 +99,7 @@ fn search(top: &Piece) -> Vec<Found> {
 
 fn subdirectories(dir: &Piece) -> impl Iterator<Item = String> {
     let is_dir = |name: &String| dir.tree.symlink_metadata(name).is_ok_and(|found| found.kind == FileKind::Dir);
-    // macOS adds a shadow of every directory to the zips that it makes.
-    dir.names("/").into_iter().filter(|name| name != "__MACOSX").filter(is_dir)
+    dir.names("/").into_iter().filter(is_dir)
 }
 
 fn parent_of(path: &str) -> &str {

@@ -4,8 +4,9 @@ use std::path::Path;
 
 use cloudlens_source::{Content, Source, Tree};
 
+use crate::lone_file::LoneFile;
 use crate::piece::{Origin, Piece};
-use crate::{BOOT_FIRMWARE, CIDATA, CONFIG_DRIVE, Error, ErrorKind, Input, Kind, Options, disk, fstab, lone_file};
+use crate::{BOOT_FIRMWARE, CIDATA, CONFIG_DRIVE, Error, ErrorKind, Input, Kind, Options, disk, fstab};
 
 /// The names that desktops give the boot partition of a Raspberry Pi OS or Ubuntu card.
 const BOOT_LABELS: [&str; 3] = ["bootfs", "system-boot", "boot"];
@@ -49,7 +50,7 @@ pub(crate) fn add(input: &mut Input, path: &Path, options: &Options) -> Result<(
     input.note_warnings(&name, &source.warnings);
     let seed = match source.content {
         Content::File(tree) => {
-            let file_name = lone_file::seed_name(&name, &tree).unwrap_or("user-data");
+            let file_name = LoneFile::new(&name, &tree).seed_name().unwrap_or("user-data");
             if !input.tree.metadata(CIDATA).is_ok_and(|found| found.is_dir()) {
                 input.tree = input.tree.without(CIDATA);
             }
@@ -61,7 +62,7 @@ pub(crate) fn add(input: &mut Input, path: &Path, options: &Options) -> Result<(
             seed_in(tree, origin)
         }
         Content::Archive(tree) => seed_in(tree, origin.packed()),
-        Content::Disk(partitions) => disk::seed(&partitions, &origin)?,
+        Content::Disk(partitions) => Some(disk::seed(&partitions, &origin)?),
     };
     let seed = seed.ok_or_else(|| Error::new(name, ErrorKind::NotASeed))?;
     mount(input, seed);

@@ -12,6 +12,9 @@ fn every_archive_of_a_root_is_the_same_machine() {
         ("tar --format=gnu -czf out root", SECOND),
         ("tar --format=pax -cJf out --transform 's,^root,ticket/mnt/root,S' root", EXACT),
         ("tar --format=pax -c root | zstd > out", EXACT),
+        ("tar -cz root | dd bs=10240 iflag=fullblock conv=sync > out", SECOND),
+        ("tar -c root | zstd | dd bs=10240 iflag=fullblock conv=sync > out", SECOND),
+        ("tar -czf mac.tgz root && echo shadow > ._mac.tgz && tar -cf out ._mac.tgz mac.tgz", SECOND),
         ("zip -qry - root > out", SECOND),
         ("cd root && zip -qry0 ../out.zip . && mv ../out.zip ../out", SECOND),
         ("tar --format=pax -czf inner.tgz root && echo hi > README && zip -q - inner.tgz README > out", EXACT),
@@ -96,6 +99,16 @@ fn a_large_stream_keeps_what_matters_even_when_it_comes_last() {
     for path in ["/bulk/49", "/srv/video"] {
         assert_eq!(piped.read(path).unwrap_err().kind, ErrorKind::ContentNotKept);
         assert_eq!(piped.metadata(path).unwrap().len, indexed.read(path).unwrap().len() as u64);
+    }
+}
+
+#[test]
+fn a_sparse_member_counts_for_the_room_that_it_takes() {
+    let bench = Workbench::new();
+    bench.sh("truncate -s 1T lastlog; head -c 17M /dev/urandom >> lastlog; tar -Scf root.tar lastlog -C root .");
+    for input in [bench.open("root.tar"), bench.pipe("root.tar").unwrap()] {
+        assert_eq!(input.notes, []);
+        assert!(input.tree.read(LOG).unwrap() == bench.bytes("root/var/log/cloud-init.log"));
     }
 }
 

@@ -97,6 +97,8 @@ fn user_data_is_known_by_its_header_or_its_name() {
         ("d", r"printf '#cloud-config\n' | iconv -t UTF-16", "user-data"),
         ("e", r"printf '## template: jinja\n'", "user-data"),
         ("f", r"printf 'Content-Type: multipart/mixed\n'", "user-data"),
+        ("g", r"printf '```yaml\n#cloud-config\n```\n'", "user-data"),
+        ("lan.yaml", r"printf '\357\273\277network:\r\n'", "network-config"),
         ("web.yml", "echo 'users: []'", "user-data"),
         ("user-data.txt", "true", "user-data"),
         ("meta-data", "echo 'instance-id: a'", "meta-data"),
@@ -124,6 +126,29 @@ fn a_compressed_log_in_several_members_is_read_whole_and_again() {
             input.tree.open_decompressed(LOG).unwrap().read_to_end(&mut read).unwrap();
 
             assert!(input.kind == Kind::Log && read == log, "{program}");
+        }
+    }
+}
+
+#[test]
+fn a_log_is_known_by_its_content_under_any_name() {
+    let bench = Workbench::new();
+    bench.sh(&format!("cp root{LOG} utf-8; iconv -f UTF-8 -t UTF-16 utf-8 > utf-16"));
+    for encoding in ["utf-8", "utf-16"] {
+        for (name, pack) in [
+            ("user-data-debug.txt", "cat"),
+            ("web.yaml", "gzip"),
+            ("metadata", "xz"),
+            ("boot.cfg", "zstd"),
+            ("attachment", "cat > boot.txt; zip -q - boot.txt"),
+        ] {
+            bench.sh(&format!("({pack}) < {encoding} > {name}"));
+            for input in [bench.open(name), bench.pipe(name).unwrap()] {
+                assert_eq!(input.kind, Kind::Log, "{name} in {encoding}");
+                let mut read = Vec::new();
+                input.tree.open_decompressed(LOG).unwrap().read_to_end(&mut read).unwrap();
+                assert!(read == bench.bytes(encoding), "{name} in {encoding}");
+            }
         }
     }
 }

@@ -56,6 +56,17 @@ fn archives_nest_up_to_the_limit() {
 }
 
 #[test]
+fn a_bundle_with_a_flood_of_logs_keeps_the_latest() {
+    let logs = (1..50_000).map(|number| format!("cloud-init.log.{number}"));
+    let names = logs.chain(["dmesg.txt", "cloud-init.log"].map(String::from));
+    let stream: Vec<u8> = names.flat_map(|name| header(&name, EntryType::Regular, 0)).chain([0; 1024]).collect();
+    let input = Input::from_reader("stdin", stream.as_slice(), &Options::default()).unwrap();
+
+    assert_note(&input, "only 200 of the 50000 logs in stdin", true);
+    assert!(input.tree.read(LOG).is_ok() && input.tree.read(&format!("{LOG}.2")).is_ok());
+}
+
+#[test]
 fn a_decompression_bomb_is_refused() {
     let bench = Workbench::new();
     std::fs::write(bench.path("header"), header("zeros", EntryType::Regular, 8 << 30)).unwrap();
