@@ -28,6 +28,11 @@ impl Context {
         Self { instance_data: Some(data), partial: true, ..self }
     }
 
+    /// Whether the machine may have instance data that is not at hand.
+    pub(crate) fn lacks_data(&self) -> bool {
+        self.partial || self.instance_data.is_none()
+    }
+
     pub(crate) fn since(&self, major: u16, minor: u16) -> bool {
         self.release.is_none_or(|release| release >= (major, minor))
     }

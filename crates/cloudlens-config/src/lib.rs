@@ -13,6 +13,7 @@
 //! assert_eq!(user_data.overwrites[0].lost.as_str(), Some("pi"));
 //! ```
 
+mod budget;
 mod cache;
 mod context;
 mod encoding;
@@ -20,6 +21,7 @@ mod lint;
 mod merge;
 mod modules;
 mod node;
+mod notes;
 mod origin;
 mod overwrite;
 mod problem;

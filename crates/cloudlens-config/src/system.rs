@@ -1,8 +1,9 @@
 //! Config that belongs to the system: .cfg files and the kernel command line.
 
-use crate::merge::Mergers;
+use crate::merge::{self, Mergers};
+use crate::notes::Notes;
 use crate::origin::Place;
-use crate::user_data::cloud_config::{self, Notes};
+use crate::user_data::cloud_config;
 use crate::{Context, Node, Origin, Problem, Unresolved, template};
 
 /// One file of system config.
@@ -29,7 +30,7 @@ pub fn read_system_file(bytes: &[u8], path: &str, context: &Context) -> SystemFi
         _ => cloud_config::load(bytes, &place, &mut notes),
     };
     let config = config.unwrap_or_else(Node::empty_map);
-    if config.get("merge_how").or(config.get("merge_type")).is_some() {
+    if merge::instructions(&config).is_some() {
         notes.problems.extend(Mergers::take_from(&mut config.clone()).err());
     }
     SystemFile { config, problems: notes.problems, unresolved: notes.unresolved }

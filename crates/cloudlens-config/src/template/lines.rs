@@ -2,28 +2,47 @@
 
 /// How far a condition may skip, or a loop jump back, and still be followed.
 const WINDOW: usize = 200;
+/// Each line may be tried against two windows. Any later ones take the place of the last that was traced.
+const MAX_TRACED_LINES: usize = 100_000;
 
 /// The line of `source` behind each line of `rendered`: the nearest one whose fixed text fits.
 pub(super) fn align(source: &str, rendered: &str) -> Vec<usize> {
-    let source: Vec<&str> = source.lines().collect();
+    let source: Vec<FixedText<'_>> = source.lines().take(MAX_TRACED_LINES).map(FixedText::of).collect();
     let mut next = 0;
     let trace = |line: &str| {
         let ahead = next..source.len().min(next + WINDOW);
         let behind = (next.saturating_sub(WINDOW)..next).rev();
-        if let Some(index) = ahead.chain(behind).find(|&index| fits(source[index], line)) {
+        if let Some(index) = ahead.chain(behind).find(|&index| source[index].fits(line)) {
             next = index + 1;
         }
         next.saturating_sub(1)
     };
-    rendered.lines().map(trace).collect()
+    rendered.lines().take(MAX_TRACED_LINES).map(str::trim).map(trace).collect()
 }
 
-fn fits(source: &str, rendered: &str) -> bool {
-    let Some(first_tag) = ["{{", "{%", "{#"].iter().filter_map(|tag| source.find(tag)).min() else {
-        return !source.trim().is_empty() && source.trim() == rendered.trim();
-    };
-    let prefix = source[..first_tag].trim();
-    let suffix = source.rsplit('}').next().unwrap_or_default().trim();
-    let has_fixed_text = !prefix.is_empty() || !suffix.is_empty();
-    has_fixed_text && rendered.trim().starts_with(prefix) && rendered.trim().ends_with(suffix)
+/// What a line of the template prints whatever the data.
+enum FixedText<'a> {
+    Nothing,
+    Whole(&'a str),
+    AroundTags { prefix: &'a str, suffix: &'a str },
+}
+
+impl<'a> FixedText<'a> {
+    fn of(line: &'a str) -> Self {
+        let line = line.trim();
+        let Some(first_tag) = ["{{", "{%", "{#"].iter().filter_map(|tag| line.find(tag)).min() else {
+            return if line.is_empty() { Self::Nothing } else { Self::Whole(line) };
+        };
+        let prefix = line[..first_tag].trim();
+        let suffix = line.rsplit('}').next().unwrap_or_default().trim();
+        if prefix.is_empty() && suffix.is_empty() { Self::Nothing } else { Self::AroundTags { prefix, suffix } }
+    }
+
+    fn fits(&self, rendered: &str) -> bool {
+        match *self {
+            Self::Nothing => false,
+            Self::Whole(line) => line == rendered,
+            Self::AroundTags { prefix, suffix } => rendered.starts_with(prefix) && rendered.ends_with(suffix),
+        }
+    }
 }

@@ -1,29 +1,29 @@
 //! Jinja templates, rendered with minijinja as cloud-init renders them with Jinja2.
 
+mod environment;
 mod lines;
 mod name;
 mod nesting;
 mod variables;
 
+use std::collections::{BTreeSet, HashSet};
 use std::io;
 use std::sync::Arc;
 
-use minijinja::syntax::SyntaxConfig;
-use minijinja::{AutoEscape, Environment, Error, ErrorKind, UndefinedBehavior, Value};
+use minijinja::{Environment, Error, ErrorKind};
 
+use crate::budget::Size;
+use crate::notes::Notes;
 use crate::origin::Place;
-use crate::user_data::cloud_config::Notes;
 use crate::{Context, Invalid, Origin, Problem, ProblemKind, Unresolved, UnresolvedKind};
 use name::Name;
-use variables::{Absent, Variables};
+use variables::Variables;
 
 /// Stands for text that is not at hand, such as instance data that only the running machine has.
 pub const UNKNOWN: &str = "‹unknown›";
 /// What cloud-init prints before the name of an undefined variable.
 const MISSING: &str = "CI_MISSING_JINJA_VAR/";
 const MAX_NAMES: usize = 1000;
-const RECURSION_LIMIT: usize = 50;
-const FUEL: u64 = 1_000_000;
 const MAX_OUTPUT: usize = 16 << 20;
 
 /// The marker is found even if a filter changed its case.
@@ -53,24 +53,26 @@ struct Template<'a> {
 
 impl Template<'_> {
     fn render(&self, context: &Context, notes: &mut Notes) -> Option<String> {
-        let partial = context.partial || context.instance_data.is_none();
+        let partial = context.lacks_data();
+        if notes.budget.is_overdrawn() {
+            notes.overdrawn_at(self.place.start());
+            return None;
+        }
         if nesting::is_too_deep(self.source) {
             let cause = "the template is too intricate to render here, or has a tag that is never closed";
             notes.unresolved.push(Unresolved::new(UnresolvedKind::Template, self.place.start(), cause));
             return None;
         }
-        let environment = environment(partial);
+        let environment = environment::new(context);
         let compiled =
             environment.template_from_str(self.source).map_err(|error| self.note_error(&error, notes)).ok()?;
-        let mut names: Vec<String> = compiled.undeclared_variables(true).into_iter().collect();
-        names.retain(|name| environment.globals().all(|(global, _)| global != name));
-        names.sort();
-        let mut names: Vec<Name> =
-            names.iter().take(MAX_NAMES).flat_map(|name| Name::uses(name, self.source)).collect();
-        names.sort_by_key(|name| name.offset);
-        let variables = Variables::new(context.instance_data.as_ref(), names, partial);
+        let variables = Variables::new(context, self.names(compiled.undeclared_variables(true), &environment));
         let mut output = Output(Vec::new());
         let result = compiled.render_captured_to(variables.root.clone(), &mut output);
+        if notes.budget.spend(Size { values: 0, bytes: output.0.len() }).is_none() {
+            notes.overdrawn_at(self.place.start());
+            return None;
+        }
         if let Some(name) = variables.dereferenced() {
             let cause = format!("the template looks inside `{name}`, which the instance data does not have");
             notes.problems.push(Problem::new(Invalid::Jinja, self.origin_of(&name), &cause, NAME_REMEDY));
@@ -95,12 +97,21 @@ impl Template<'_> {
         Some(rendered)
     }
 
+    /// The uses of the instance data among the `undeclared` names, in the order of the text.
+    fn names(&self, undeclared: HashSet<String>, environment: &Environment<'_>) -> Vec<Name> {
+        let is_global = |name: &String| environment.globals().any(|(global, _)| global == name);
+        let sorted: BTreeSet<String> = undeclared.into_iter().filter(|name| !is_global(name)).collect();
+        let mut names: Vec<Name> =
+            sorted.iter().take(MAX_NAMES).flat_map(|name| Name::uses(name, self.source)).collect();
+        names.sort_by_key(|name| name.offset);
+        names
+    }
+
     fn note_unknown(&self, absent: &[Name], rendered: &str, notes: &mut Notes) {
-        let statements: Vec<&str> =
-            self.source.split("{%").skip(1).filter_map(|rest| rest.split("%}").next()).collect();
+        let statements = self.source.split("{%").skip(1).filter_map(|rest| rest.split("%}").next());
+        let statements = statements.collect::<Vec<_>>().join("\n");
         for name in absent {
-            let steers =
-                statements.iter().any(|statement| statement.contains(&name.to_string()) || self.is_in_statement(name));
+            let steers = self.is_in_statement(name) || statements.contains(&name.to_string());
             let kind = if steers { UnresolvedKind::Template } else { UnresolvedKind::InstanceData };
             let cause = format!("the template uses `{name}`, which only the running machine knows");
             notes.unresolved.push(Unresolved::new(kind, self.origin_of(name), &cause));
@@ -112,16 +123,14 @@ impl Template<'_> {
     }
 
     fn note_undefined(&self, absent: &[Name], rendered: &str, notes: &mut Notes) {
+        let is_in_effect = |line: &&str| line.contains(MISSING) && !line.trim_start().starts_with('#');
+        let marked = rendered.lines().filter(is_in_effect).collect::<Vec<_>>().join("\n");
         for name in absent {
             let marker = format!("{MISSING}{}", name.last());
-            if rendered.lines().any(|line| line.contains(&marker) && !line.trim_start().starts_with('#')) {
+            if marked.contains(&marker) {
                 let cause = format!("`{name}` is not in the instance data, so the template prints `{marker}`");
-                notes.problems.push(Problem::new(
-                    ProblemKind::UndefinedVariable,
-                    self.origin_of(name),
-                    &cause,
-                    NAME_REMEDY,
-                ));
+                let origin = self.origin_of(name);
+                notes.problems.push(Problem::new(ProblemKind::UndefinedVariable, origin, &cause, NAME_REMEDY));
             }
         }
     }
@@ -169,40 +178,6 @@ const SHARED_SYNTAX_ERRORS: [&str; 7] = [
     "unexpected identifier, expected end of variable",
 ];
 const NAME_REMEDY: &str = "use a name that `cloud-init query --all` lists, or give it a `| default(...)`";
-
-fn environment<'a>(partial: bool) -> Environment<'a> {
-    let mut environment = Environment::new();
-    environment.set_syntax(SyntaxConfig::builder().trim_blocks(true).build().unwrap_or_default());
-    environment.set_fuel(Some(FUEL));
-    environment.set_recursion_limit(RECURSION_LIMIT);
-    // A namespace can be made to hold itself, and printing it then overflows the stack.
-    environment.remove_global("namespace");
-    environment.set_auto_escape_callback(|_| AutoEscape::None);
-    environment.set_unknown_method_callback(move |state, value, method, arguments| match arguments {
-        [key, ..] if partial && method == "get" && value.get_item(key)?.is_undefined() => Ok(UNKNOWN.into()),
-        _ => minijinja_contrib::pycompat::unknown_method_callback(state, value, method, arguments),
-    });
-    if partial {
-        environment.set_undefined_behavior(UndefinedBehavior::Chainable);
-    }
-    environment.set_formatter(move |output, state, value| match value.is_undefined() {
-        true if partial => Ok(output.write_str(UNKNOWN)?),
-        _ => minijinja::escape_formatter(output, state, value),
-    });
-    environment.add_test("defined", |value: Value| !Absent::is_undefined(&value));
-    environment.add_test("undefined", |value: Value| Absent::is_undefined(&value));
-    for name in ["default", "d"] {
-        environment.add_filter(name, move |value: Value, fallback: Option<Value>, if_false: Option<bool>| {
-            let lacking = Absent::is_undefined(&value) || (if_false == Some(true) && !value.is_true());
-            match lacking {
-                true if partial && value.is_undefined() => Value::from(UNKNOWN),
-                true => fallback.unwrap_or_else(|| "".into()),
-                false => value,
-            }
-        });
-    }
-    environment
-}
 
 struct Output(Vec<u8>);
 

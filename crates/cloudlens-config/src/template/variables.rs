@@ -10,6 +10,7 @@ use serde_json::Value as Json;
 
 use super::name::Name;
 use super::{MISSING, UNKNOWN};
+use crate::Context;
 
 pub(super) struct Variables {
     pub root: Value,
@@ -19,9 +20,10 @@ pub(super) struct Variables {
 }
 
 impl Variables {
-    /// Puts an [`Absent`] at each of `names` that `data` lacks, since minijinja's own undefined value has no name.
-    pub fn new(data: Option<&Json>, names: Vec<Name>, partial: bool) -> Self {
-        let mut tree = data.map_or_else(Tree::default, Tree::from_json);
+    /// Puts an [`Absent`] at each of `names` that the data lacks, since minijinja's own undefined value has no name.
+    pub fn new(context: &Context, names: Vec<Name>) -> Self {
+        let partial = context.lacks_data();
+        let mut tree = context.instance_data.as_ref().map_or_else(Tree::default, Tree::from_json);
         let mut absent = Vec::new();
         let dereferenced = Arc::new(OnceLock::new());
         for mut name in names {

@@ -1,24 +1,29 @@
 //! `#cloud-config-archive`: a YAML list of parts.
 
-use super::RawPart;
-use super::cloud_config::{self, Notes};
+use super::form::Form;
+use super::{MAX_PARTS, RawPart, cloud_config};
+use crate::notes::Notes;
 use crate::origin::Place;
-use crate::{Invalid, Node, Problem, Value, yaml};
+use crate::yaml::{self, YamlError};
+use crate::{Invalid, Node, Origin, Problem, Value};
 
 pub(super) fn parts(payload: &[u8], place: &Place, notes: &mut Notes) -> Vec<RawPart> {
-    let Some(yaml::Document { root, .. }) = cloud_config::parse(payload, &Place::file(""), &mut Notes::default())
-    else {
-        cloud_config::parse(payload, place, notes);
-        return Vec::new();
+    let text = String::from_utf8_lossy(payload);
+    let archive = Archive { lines: text.lines().collect(), place };
+    let root = match yaml::parse_at(payload, &Place::file(""), &mut notes.budget) {
+        Ok(document) => document.root,
+        Err(error) => {
+            cloud_config::note_error(YamlError { origin: archive.in_file(&error.origin), ..error }, notes);
+            return Vec::new();
+        }
     };
     if root.as_list().is_none() && !root.is_null() {
         let cause = "the top level of an archive is not a list";
         let remedy = "write a list of parts, or change the header to `#cloud-config`";
         notes.problems.push(Problem::new(Invalid::Root, place.start(), cause, remedy));
     }
-    let text = String::from_utf8_lossy(payload);
-    let archive = Archive { lines: text.lines().collect(), place };
-    root.as_list().unwrap_or_default().iter().filter_map(|entry| archive.part(entry)).collect()
+    let entries = root.as_list().unwrap_or_default();
+    entries.iter().filter_map(|entry| archive.part(entry)).take(MAX_PARTS + 1).collect()
 }
 
 /// Its nodes are parsed with origins within the archive's own text, which `place` then maps to the file.
@@ -29,8 +34,8 @@ struct Archive<'a> {
 
 impl Archive<'_> {
     fn part(&self, entry: &Node) -> Option<RawPart> {
-        if entry.as_str().is_none() {
-            entry.as_map()?;
+        if !matches!(entry.value, Value::String(_) | Value::Map(_)) {
+            return None;
         }
         let content = entry.get("content").unwrap_or(entry);
         let payload = match &content.value {
@@ -39,7 +44,7 @@ impl Archive<'_> {
             _ => Vec::new(),
         };
         let field = |key| entry.get(key).filter(|node| node.truthy()).and_then(Node::text);
-        let has_prefix = super::form::Form::from_prefix(&payload).is_some();
+        let has_prefix = Form::from_prefix(&payload).is_some();
         let default_type = match content.value {
             _ if has_prefix => None,
             Value::Binary(_) => Some("application/octet-stream".into()),
@@ -52,12 +57,12 @@ impl Archive<'_> {
             payload,
             garbled: false,
             place: self.place_of(content),
-            declared_at: self.origin(entry.get("type").unwrap_or(entry)),
+            declared_at: self.in_file(&entry.get("type").unwrap_or(entry).origin),
         })
     }
 
-    fn origin(&self, node: &Node) -> crate::Origin {
-        self.place.origin(node.origin.line.saturating_sub(1) as usize, node.origin.column.saturating_sub(1) as usize)
+    fn in_file(&self, origin: &Origin) -> Origin {
+        self.place.origin(origin.line.saturating_sub(1) as usize, origin.column.saturating_sub(1) as usize)
     }
 
     /// Only a `|` block keeps its lines.
@@ -70,7 +75,7 @@ impl Archive<'_> {
             Some(line) if is_block && content.as_str().is_some() => {
                 self.place.shifted(next_line, line.len() - line.trim_start_matches(' ').len())
             }
-            _ => Place::Fixed(self.origin(content)),
+            _ => Place::Fixed(self.in_file(&content.origin)),
         }
     }
 }

@@ -1,28 +1,22 @@
 //! Loads cloud-config parts and folds them together.
 
 use crate::merge::{self, Merge, Mergers};
+use crate::notes::Notes;
 use crate::origin::Place;
-use crate::yaml::{self, Document};
+use crate::yaml::{self, Document, YamlError};
 use crate::{Invalid, Node, Overwrite, OverwriteKind, Problem, ProblemKind, Unresolved, UnresolvedKind};
 
-/// What reading turned up, besides config.
-#[derive(Default)]
-pub(crate) struct Notes {
-    pub problems: Vec<Problem>,
-    pub unresolved: Vec<Unresolved>,
-    pub overwrites: Vec<Overwrite>,
+/// Parses YAML, noting why not.
+fn parse(bytes: &[u8], place: &Place, notes: &mut Notes) -> Option<Document> {
+    yaml::parse_at(bytes, place, &mut notes.budget).map_err(|error| note_error(error, notes)).ok()
 }
 
-/// Parses YAML, noting why not.
-pub(super) fn parse(bytes: &[u8], place: &Place, notes: &mut Notes) -> Option<Document> {
-    match yaml::parse_at(bytes, place) {
-        Ok(document) => return Some(document),
-        Err(error) if error.beyond_limits => {
-            notes.unresolved.push(Unresolved::new(UnresolvedKind::Limit, error.origin, error.cause));
-        }
-        Err(error) => notes.problems.push(error.into()),
+pub(super) fn note_error(error: YamlError, notes: &mut Notes) {
+    if error.beyond_limits {
+        notes.unresolved.push(Unresolved::new(UnresolvedKind::Limit, error.origin, error.cause));
+    } else {
+        notes.problems.push(error.into());
     }
-    None
 }
 
 /// The mapping in `bytes`. A text of comments alone has none, and no problem either.
@@ -51,7 +45,7 @@ pub(crate) fn load(bytes: &[u8], place: &Place, notes: &mut Notes) -> Option<Nod
 
 /// Folds `part` into `merged`, which a part that fails leaves as it was.
 pub(super) fn fold(merged: &mut Node, mut part: Node, header: Option<&str>) -> Result<Vec<Overwrite>, Problem> {
-    let origin = part.get("merge_how").or(part.get("merge_type")).unwrap_or(&part).origin.clone();
+    let origin = merge::instructions(&part).unwrap_or(&part).origin.clone();
     let mut mergers = Mergers::take_from(&mut part)?;
     mergers.add_text(header.unwrap_or_default()).ok_or_else(|| merge::malformed(origin.clone()))?;
     if mergers.is_empty() {
@@ -64,13 +58,13 @@ pub(super) fn fold(merged: &mut Node, mut part: Node, header: Option<&str>) -> R
         let cause = "the merge instructions name no `dict` merger, so none of this part's keys is taken";
         return Err(Problem::new(Invalid::MergeHow, origin, cause, "add `dict(no_replace,recurse_list)` to them"));
     }
-    let mut result = merged.clone();
+    let before = mergers.can_fail().then(|| merged.clone());
     let mut merge = Merge::new(&mergers, Some(OverwriteKind::MergeHow));
-    merge.fold(&mut result, part);
-    if let Some(origin) = merge.mismatch {
+    merge.fold(merged, part);
+    if let Some((origin, before)) = merge.mismatch.zip(before) {
+        *merged = before;
         let cause = "this cannot be appended to the string that an earlier part gives the key";
         return Err(Problem::new(Invalid::MergeHow, origin, cause, "give the key the same type in both parts"));
     }
-    *merged = result;
     Ok(merge.overwrites)
 }

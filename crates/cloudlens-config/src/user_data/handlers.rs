@@ -9,23 +9,14 @@ impl Reader<'_> {
     pub fn plain(&mut self, part: &mut RawPart, kind: PartKind) -> PartKind {
         match kind {
             PartKind::CloudConfig => self.cloud_config(part),
-            PartKind::Jsonp => match jsonp::apply(&self.config, &part.payload, &part.place) {
-                Ok(patched) => self.config = patched,
-                Err(problem) => self.problem(problem),
-            },
+            PartKind::Jsonp => self.patch(part),
             PartKind::Include => {
-                self.unresolved(
-                    UnresolvedKind::Include,
-                    &part.place,
-                    "`#include` names config that only the machine fetches",
-                );
+                let cause = "`#include` names config that only the machine fetches";
+                self.unresolved(UnresolvedKind::Include, &part.place, cause);
             }
             PartKind::PartHandler => {
-                self.unresolved(
-                    UnresolvedKind::PartHandler,
-                    &part.place,
-                    "a part handler is code that only the machine runs",
-                );
+                let cause = "a part handler is code that only the machine runs";
+                self.unresolved(UnresolvedKind::PartHandler, &part.place, cause);
             }
             _ if kind.is_executable() => self.script(part, kind),
             _ => {}
@@ -42,8 +33,20 @@ impl Reader<'_> {
             }
         }
         if self.notes.problems.len() > earlier_problems {
-            self.intended.push(salvage::config(&part.payload, &part.place));
+            self.salvage(part);
         }
+    }
+
+    fn patch(&mut self, part: &RawPart) {
+        match jsonp::apply(&self.config, &part.payload, &part.place, &mut self.notes.budget) {
+            Ok(patched) => self.config = patched,
+            Err(_) if self.notes.budget.is_overdrawn() => self.notes.overdrawn_at(part.place.start()),
+            Err(problem) => self.problem(problem),
+        }
+    }
+
+    fn salvage(&mut self, part: &RawPart) {
+        self.intended.push(salvage::config(&part.payload, &part.place, &mut self.notes.budget));
     }
 
     fn script(&mut self, part: &mut RawPart, kind: PartKind) {
@@ -70,13 +73,13 @@ impl Reader<'_> {
             let (cause, remedy) =
                 ("the first line is not the template header", "make the first line exactly `## template: jinja`");
             self.problem(Problem::new(Unrecognised::TemplateHeader, part.place.start(), cause, remedy));
-            self.intended.push(salvage::config(&part.payload, &part.place));
+            self.salvage(part);
             return PartKind::Ignored;
         }
         let earlier_problems = self.notes.problems.len();
         let Some((rendered, place)) = template::render(&text, &part.place, self.context, &mut self.notes) else {
             if self.notes.problems.len() > earlier_problems {
-                self.intended.push(salvage::config(&part.payload, &part.place));
+                self.salvage(part);
             }
             return PartKind::Ignored;
         };
@@ -126,7 +129,7 @@ impl Reader<'_> {
                 self.problem(Problem::new(Unrecognised::UnknownMimeType, part.declared_at.clone(), &cause, remedy));
                 self.intend(&part.payload, &part.place, None);
             }
-        } else if let Some(miss) = near_miss::diagnose(&part.payload, &part.place) {
+        } else if let Some(miss) = near_miss::diagnose(&part.payload, &part.place, &mut self.notes.budget) {
             self.problem(miss.problem);
             if let Some((mended, place)) = miss.mended {
                 self.intend(&mended, &place, miss.form);

@@ -1,15 +1,15 @@
 //! `#cloud-config-jsonp`: an RFC 6902 patch, applied to nodes so that origins survive.
 
+use crate::budget::{Budget, Size};
 use crate::origin::Place;
 use crate::{Invalid, Node, Origin, Problem, Value, yaml};
 
 const HEADER: &str = "#cloud-config-jsonp";
-/// `copy` can double the config and `move` can deepen it, once per operation.
-const MAX_COPIED_VALUES: usize = 1_000_000;
+/// `move` can deepen the config, once per operation.
 const MAX_DEPTH: usize = 256;
 
 /// The patched config. One operation that fails discards them all.
-pub(super) fn apply(config: &Node, payload: &[u8], place: &Place) -> Result<Node, Problem> {
+pub(super) fn apply(config: &Node, payload: &[u8], place: &Place, budget: &mut Budget) -> Result<Node, Problem> {
     let text = String::from_utf8_lossy(payload);
     let json = text.trim_start().strip_prefix(HEADER).unwrap_or(&text);
     let skipped_lines = text[..text.len() - json.len()].matches('\n').count();
@@ -21,12 +21,12 @@ pub(super) fn apply(config: &Node, payload: &[u8], place: &Place) -> Result<Node
     })?;
     // JSON is nearly always YAML too, which gives each value its line.
     let unplaced = Node::from_json(&patch, &place.start());
-    let placed = yaml::parse_at(json.as_bytes(), &place).ok().map(|document| document.root);
+    let placed = yaml::parse_at(json.as_bytes(), &place, budget).ok().map(|document| document.root);
     let patch = placed.filter(|placed| placed.same_value(&unplaced)).unwrap_or(unplaced);
     let operations = patch.as_list().ok_or_else(|| {
         invalid(patch.origin.clone(), "the patch is not a list", "put the operations inside `[` and `]`")
     })?;
-    let mut patched = Patched { config: config.clone(), budget: MAX_COPIED_VALUES };
+    let mut patched = Patched { config: config.clone(), budget };
     for operation in operations {
         patched.operate(operation).filter(|()| patched.config.as_map().is_some()).ok_or_else(|| {
             let cause = "this operation does not apply to the parts above it, so the whole patch is dropped";
@@ -37,12 +37,13 @@ pub(super) fn apply(config: &Node, payload: &[u8], place: &Place) -> Result<Node
     Ok(patched.config)
 }
 
-struct Patched {
+struct Patched<'a> {
     config: Node,
-    budget: usize,
+    /// `copy` can double the config, once per operation.
+    budget: &'a mut Budget,
 }
 
-impl Patched {
+impl Patched<'_> {
     fn operate(&mut self, operation: &Node) -> Option<()> {
         let pointer = |key| pointer(operation.get(key)?.as_str()?);
         let path = pointer("path")?;
@@ -111,8 +112,8 @@ impl Patched {
     }
 
     fn spend(&mut self, node: &Node, depth: usize) -> Option<()> {
-        let cost = 1 + node.as_str().map_or(0, |text| text.len() / 64);
-        self.budget = self.budget.checked_sub(cost).filter(|_| depth < MAX_DEPTH)?;
+        let size = Size { values: 1, bytes: node.as_str().map_or(0, str::len) };
+        self.budget.spend(size).filter(|()| depth < MAX_DEPTH)?;
         node.children().chain(&node.overrode).try_for_each(|child| self.spend(child, depth + 1))
     }
 }

@@ -1,7 +1,7 @@
 //! Splits a MIME message as Python's `email` package does, keeping count of lines.
 
-use super::RawPart;
-use super::cloud_config::Notes;
+use super::{MAX_PARTS, RawPart};
+use crate::notes::Notes;
 use crate::origin::Place;
 use crate::{Problem, UNKNOWN, Unrecognised, Unresolved, UnresolvedKind, encoding};
 
@@ -34,8 +34,8 @@ impl Splitter<'_> {
         let declared_at = self.place.origin(first + type_line, 0);
         let content_type = mailparse::parse_content_type(declared);
         if content_type.mimetype.starts_with("multipart/") {
-            let sections =
-                content_type.params.get("boundary").map(|boundary| sections(body, boundary)).unwrap_or_default();
+            let boundary = content_type.params.get("boundary");
+            let sections = boundary.map(|boundary| sections(body, boundary)).unwrap_or_default();
             if depth == MAX_NESTING {
                 let cause = "the MIME parts are nested more than 32 levels deep";
                 return self.notes.unresolved.push(Unresolved::new(UnresolvedKind::Limit, declared_at, cause));
@@ -46,6 +46,9 @@ impl Splitter<'_> {
                 self.notes.problems.push(Problem::new(Unrecognised::BrokenMime, declared_at, cause, remedy));
             }
             for section in sections {
+                if self.parts.len() > MAX_PARTS {
+                    break;
+                }
                 self.entity(&body[section.clone()], body_line + section.start, depth + 1);
             }
             return;
@@ -139,9 +142,15 @@ fn raw_unicode_escape(text: &str) -> Vec<u8> {
     bytes
 }
 
+struct Field<'a> {
+    line: usize,
+    name: &'a str,
+    /// With its continuation lines joined.
+    value: String,
+}
+
 struct Headers<'a> {
-    /// The line, name and unfolded value of each.
-    fields: Vec<(usize, &'a str, String)>,
+    fields: Vec<Field<'a>>,
     /// How many lines precede the body.
     lines: usize,
 }
@@ -149,15 +158,15 @@ struct Headers<'a> {
 impl<'a> Headers<'a> {
     /// The headers end at a blank line, or at the first line that is not one.
     fn read(lines: &[&'a str]) -> Self {
-        let mut fields: Vec<(usize, &str, String)> = Vec::new();
+        let mut fields: Vec<Field<'a>> = Vec::new();
         for (index, line) in lines.iter().enumerate() {
             let field = line.split_once(':').filter(|(name, _)| name.bytes().all(|byte| byte.is_ascii_graphic()));
             if line.starts_with([' ', '\t']) {
-                if let Some((.., value)) = fields.last_mut() {
-                    value.push_str(line.trim_end());
+                if let Some(continued) = fields.last_mut() {
+                    continued.value.push_str(line.trim_end());
                 }
             } else if let Some((name, value)) = field {
-                fields.push((index, name, value.trim().into()));
+                fields.push(Field { line: index, name, value: value.trim().into() });
             } else if !line.starts_with("From ") {
                 return Self { fields, lines: index + usize::from(matches!(*line, "\n" | "\r\n")) };
             }
@@ -166,8 +175,8 @@ impl<'a> Headers<'a> {
     }
 
     fn find(&self, name: &str) -> Option<(usize, &str)> {
-        let field = self.fields.iter().find(|field| field.1.eq_ignore_ascii_case(name));
-        field.map(|(line, _, value)| (*line, value.as_str()))
+        let field = self.fields.iter().find(|field| field.name.eq_ignore_ascii_case(name));
+        field.map(|field| (field.line, field.value.as_str()))
     }
 
     fn value(&self, name: &str) -> Option<&str> {
@@ -176,6 +185,6 @@ impl<'a> Headers<'a> {
 
     /// cloud-init looks up its own headers in a plain dictionary, where case matters.
     fn exact(&self, name: &str) -> Option<&str> {
-        self.fields.iter().find(|field| field.1 == name && !field.2.is_empty()).map(|field| field.2.as_str())
+        self.fields.iter().find(|field| field.name == name && !field.value.is_empty()).map(|field| field.value.as_str())
     }
 }

@@ -13,6 +13,9 @@ mod salvage;
 use crate::origin::Place;
 use crate::{Context, Node, Origin, Overwrite, Problem, Unresolved};
 
+/// Whatever splits user-data may stop at one more than this, which is enough for the excess to be reported.
+const MAX_PARTS: usize = 1000;
+
 /// What cloud-init makes of one user-data or vendor-data.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]

@@ -2,8 +2,9 @@
 
 use super::form::Form;
 use super::{PartKind, mime, salvage};
+use crate::budget::Budget;
 use crate::origin::Place;
-use crate::{Problem, Unrecognised, encoding, lint};
+use crate::{Origin, Problem, Unrecognised, encoding, lint};
 
 /// What some releases write to user-data.txt or vendor-data.txt when there was none.
 const STORED_NOTHING: &str = "None";
@@ -17,30 +18,24 @@ pub(super) struct NearMiss {
 }
 
 /// Explains a payload that has no known prefix. There is nothing to explain if it holds only comments.
-pub(super) fn diagnose(payload: &[u8], place: &Place) -> Option<NearMiss> {
-    let text = String::from_utf8_lossy(payload);
-    let miss = if let Some(decoded) = encoding::from_utf16(payload) {
+pub(super) fn diagnose(payload: &[u8], place: &Place, budget: &mut Budget) -> Option<NearMiss> {
+    if let Some(decoded) = encoding::from_utf16(payload) {
         let cause = "the file is UTF-16, in which cloud-init cannot find the header";
-        let problem = Problem::new(Unrecognised::Utf16, place.start(), cause, "save the file as UTF-8 without a BOM");
-        has_content(&decoded).then(|| NearMiss {
-            problem,
-            mended: Some((decoded.into(), place.clone())),
-            form: None,
-        })?
-    } else if let Some(rest) = text.strip_prefix('\u{feff}') {
+        return wrong_encoding(Unrecognised::Utf16, cause, &decoded, place);
+    }
+    let text = String::from_utf8_lossy(payload);
+    if let Some(rest) = text.strip_prefix('\u{feff}') {
         let cause = "an invisible byte order mark (BOM) comes before the header";
-        let problem =
-            Problem::new(Unrecognised::ByteOrderMark, place.start(), cause, "save the file as UTF-8 without a BOM");
-        has_content(rest).then(|| NearMiss { problem, mended: Some((rest.into(), place.clone())), form: None })?
-    } else if has_content(&text) && text != STORED_NOTHING {
-        base64(payload, place)
-            .or_else(|| broken_mime(&text, place))
-            .or_else(|| header(&text, place))
-            .unwrap_or_else(|| headerless(&text, place))
-    } else {
+        return wrong_encoding(Unrecognised::ByteOrderMark, cause, rest, place);
+    }
+    if !has_content(&text) || text == STORED_NOTHING {
         return None;
-    };
-    Some(miss)
+    }
+    let miss = base64(payload, place)
+        .or_else(|| code_fence(&text, place))
+        .or_else(|| broken_mime(&text, place))
+        .or_else(|| header(&text, place));
+    Some(miss.unwrap_or_else(|| headerless(&text, place, budget)))
 }
 
 pub(super) fn has_content(text: &str) -> bool {
@@ -48,11 +43,29 @@ pub(super) fn has_content(text: &str) -> bool {
     !text.lines().all(|line| is_filler(line.trim_matches(|c: char| c.is_whitespace() || c == '\0')))
 }
 
+fn wrong_encoding(reason: Unrecognised, cause: &str, decoded: &str, place: &Place) -> Option<NearMiss> {
+    let problem = Problem::new(reason, place.start(), cause, "save the file as UTF-8 without a BOM");
+    has_content(decoded).then(|| NearMiss { problem, mended: Some((decoded.into(), place.clone())), form: None })
+}
+
+/// Finds user-data that was copied from Markdown with its fence.
+fn code_fence(text: &str, place: &Place) -> Option<NearMiss> {
+    const FENCE: &str = "```";
+    let (_, fenced) = text.strip_prefix(FENCE)?.split_once('\n')?;
+    let form = Form::from_prefix(fenced.as_bytes())?;
+    let inside = fenced.trim_end().strip_suffix(FENCE).unwrap_or(fenced);
+    let (cause, remedy) = ("a Markdown code fence comes before the header", "delete the lines of backticks");
+    let problem = Problem::new(Unrecognised::TextAboveHeader, place.start(), cause, remedy);
+    Some(NearMiss { problem, mended: Some((inside.into(), place.shifted(1, 0))), form: Some(form) })
+}
+
 fn base64(payload: &[u8], place: &Place) -> Option<NearMiss> {
-    payload.iter().all(|&byte| encoding::is_base64_digit(byte) || b"=\r\n ".contains(&byte)).then_some(())?;
-    let decoded = encoding::from_base64(&[payload, b"=="].concat())?;
-    (encoding::is_gzip(&decoded) || mime::is_message(&decoded) || Form::from_prefix(&decoded).is_some())
-        .then_some(())?;
+    if !payload.iter().all(|&byte| encoding::is_base64_digit(byte) || b"=\r\n ".contains(&byte)) {
+        return None;
+    }
+    let is_user_data =
+        |bytes: &[u8]| encoding::is_gzip(bytes) || mime::is_message(bytes) || Form::from_prefix(bytes).is_some();
+    let decoded = encoding::from_base64(&[payload, b"=="].concat()).filter(|decoded| is_user_data(decoded))?;
     let cause = "the text is base64, which cloud-init does not decode here";
     let problem = Problem::new(Unrecognised::Base64, place.start(), cause, "supply the decoded text (`base64 -d`)");
     Some(NearMiss { problem, mended: Some((decoded, place.decoded())), form: None })
@@ -61,7 +74,9 @@ fn base64(payload: &[u8], place: &Place) -> Option<NearMiss> {
 fn broken_mime(text: &str, place: &Place) -> Option<NearMiss> {
     let (index, line) = text.lines().enumerate().find(|(_, line)| has_content(line))?;
     let line = line.trim().to_lowercase();
-    (line.starts_with("content-type: multipart/") || line.starts_with("mime-version:")).then_some(())?;
+    if !line.starts_with("content-type: multipart/") && !line.starts_with("mime-version:") {
+        return None;
+    }
     let rest: String = text.split_inclusive('\n').skip(index).collect();
     let (cause, remedy, mended) = if mime::is_message(text.as_bytes()) {
         ("the MIME headers do not start on the first line", "remove what comes before them", rest)
@@ -79,25 +94,11 @@ fn header(text: &str, place: &Place) -> Option<NearMiss> {
     let mut in_preamble = true;
     for (index, line) in text.lines().enumerate().filter(|(_, line)| !line.trim().is_empty()) {
         // Further down, an indented header or a `#!` is more likely to be a file's content.
-        let candidate = in_preamble || line.starts_with("#cloud-config");
-        if let Some(header) = intended_header(line).filter(|_| candidate) {
-            let exact = Form::from_prefix(line.as_bytes()).is_some();
-            let (reason, cause, remedy) = if exact && !at_top {
-                let cause = format!("`{header}` is not the first line");
-                (Unrecognised::TextAboveHeader, cause, format!("move `{header}` to the top of the file"))
-            } else {
-                let reason = if header.contains("jinja") {
-                    Unrecognised::TemplateHeader
-                } else {
-                    Unrecognised::MisspelledHeader
-                };
-                (
-                    reason,
-                    format!("the header is not spelled `{header}`"),
-                    format!("make the first line exactly `{header}`"),
-                )
-            };
-            let problem = Problem::new(reason, place.origin(index, 0), &cause, &remedy);
+        let is_candidate = in_preamble || line.starts_with("#cloud-config");
+        if is_candidate && let Some(header) = intended_header(line) {
+            let origin = place.origin(index, 0);
+            let is_exact = Form::from_prefix(line.as_bytes()).is_some();
+            let problem = if is_exact && !at_top { too_low(header, origin) } else { misspelled(header, origin) };
             let mut lines: Vec<&str> = text.split('\n').collect();
             lines[index] = if header == "#!" { line.trim_start() } else { header };
             let first = if in_preamble { index } else { 0 };
@@ -108,6 +109,17 @@ fn header(text: &str, place: &Place) -> Option<NearMiss> {
         in_preamble &= !has_content(line);
     }
     None
+}
+
+fn too_low(header: &str, origin: Origin) -> Problem {
+    let cause = format!("`{header}` is not the first line");
+    Problem::new(Unrecognised::TextAboveHeader, origin, &cause, &format!("move `{header}` to the top of the file"))
+}
+
+fn misspelled(header: &str, origin: Origin) -> Problem {
+    let reason = if header.contains("jinja") { Unrecognised::TemplateHeader } else { Unrecognised::MisspelledHeader };
+    let cause = format!("the header is not spelled `{header}`");
+    Problem::new(reason, origin, &cause, &format!("make the first line exactly `{header}`"))
 }
 
 fn intended_header(line: &str) -> Option<&'static str> {
@@ -127,12 +139,16 @@ fn intended_header(line: &str) -> Option<&'static str> {
         return None;
     }
     let letters = line.to_lowercase().replace(|c: char| !c.is_alphabetic(), "");
-    let close = |spelling: &str| strsim::damerau_levenshtein(spelling, &letters) <= usize::from(spelling.len() > 9) * 2;
+    let close = |spelling: &str| {
+        // A comment easily comes within two letters of a word as short as `cloudinit`.
+        let allowed = if spelling.len() > "cloudinit".len() { 2 } else { 0 };
+        strsim::damerau_levenshtein(spelling, &letters) <= allowed
+    };
     HEADERS.iter().find(|(spelling, _)| close(spelling)).map(|&(_, header)| header)
 }
 
-fn headerless(text: &str, place: &Place) -> NearMiss {
-    let config = salvage::config(text.as_bytes(), place);
+fn headerless(text: &str, place: &Place, budget: &mut Budget) -> NearMiss {
+    let config = salvage::config(text.as_bytes(), place, budget);
     let (reason, cause, remedy, kind) = if config.entries().any(|(key, _)| lint::is_top_level_key(key)) {
         let cause = "the `#cloud-config` header is missing";
         (Unrecognised::NoHeader, cause, "add `#cloud-config` as the first line", Some(PartKind::CloudConfig))

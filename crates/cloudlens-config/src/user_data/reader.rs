@@ -1,14 +1,15 @@
 //! Splits user-data into parts, and takes each to its handler.
 
-use super::cloud_config::Notes;
 use super::form::{self, Form};
-use super::{Part, PartKind, RawPart, UserData, archive, mime};
+use super::{MAX_PARTS, Part, PartKind, RawPart, UserData, archive, mime};
 use crate::encoding::{self, GzipError, MAX_BYTES};
+use crate::notes::Notes;
 use crate::origin::Place;
 use crate::{Context, Invalid, Node, OverwriteKind, Problem, Unresolved, UnresolvedKind};
 use crate::{merge_layers, overwrite};
 
-const MAX_PARTS: usize = 1000;
+/// A line costs memory even if it is empty. 64 MiB of base64 have fewer than this.
+const MAX_LINES: usize = 1_000_000;
 /// How many faults in a row, such as base64 around a byte order mark, are mended to find what was intended.
 const MAX_MENDS: usize = 3;
 
@@ -38,7 +39,7 @@ impl<'a> Reader<'a> {
     }
 
     fn finish(self) -> UserData {
-        let Notes { problems, unresolved, mut overwrites } = self.notes;
+        let Notes { problems, unresolved, mut overwrites, .. } = self.notes;
         // A still later part may have brought back what an earlier one replaced.
         overwrites.retain_mut(|overwrite| {
             let key: Vec<&str> = overwrite.key.iter().map(String::as_str).collect();
@@ -68,6 +69,9 @@ impl<'a> Reader<'a> {
         } else {
             (bytes.to_vec(), place.clone())
         };
+        if !self.admits_lines(&bytes, &place) {
+            return;
+        }
         if !mime::is_message(&bytes) {
             return self.unpack(RawPart::untyped(bytes, place));
         }
@@ -78,6 +82,14 @@ impl<'a> Reader<'a> {
         for part in mime::parts(message, &place, &mut self.notes) {
             self.unpack(part);
         }
+    }
+
+    fn admits_lines(&mut self, text: &[u8], place: &Place) -> bool {
+        let is_too_long = text.len() > MAX_LINES && text.iter().filter(|&&byte| byte == b'\n').count() > MAX_LINES;
+        if is_too_long {
+            self.unresolved(UnresolvedKind::Limit, place, "the user-data has more than a million lines");
+        }
+        !is_too_long
     }
 
     fn gunzip(&mut self, bytes: &[u8], place: &Place) -> Option<Vec<u8>> {
@@ -104,21 +116,24 @@ impl<'a> Reader<'a> {
             let Some(payload) = self.gunzip(&part.payload, &part.place) else { return };
             part = RawPart { filename: part.filename, ..RawPart::untyped(payload, part.place.decoded()) };
         }
+        if !self.admits_lines(&part.payload, &part.place) {
+            return;
+        }
         match Form::of_part(part.content_type.as_deref(), &part.payload, self.context) {
-            Some(Form::Archive) => {
-                for entry in archive::parts(&part.payload, &part.place, &mut self.notes) {
-                    let form = entry
-                        .content_type
-                        .as_deref()
-                        .map_or_else(|| Form::from_prefix(&entry.payload), Form::from_type);
-                    // What an archive holds gets no first pass of its own.
-                    self.handle(
-                        entry,
-                        form.filter(|form| !matches!(form, Form::Archive | Form::Plain(PartKind::Include))),
-                    );
-                }
-            }
+            Some(Form::Archive) => self.unpack_archive(&part),
             form => self.handle(part, form),
+        }
+    }
+
+    fn unpack_archive(&mut self, archive: &RawPart) {
+        for entry in archive::parts(&archive.payload, &archive.place, &mut self.notes) {
+            let form = match &entry.content_type {
+                Some(declared) => Form::from_type(declared),
+                None => Form::from_prefix(&entry.payload),
+            };
+            // What an archive holds gets no first pass of its own.
+            let form = form.filter(|form| !matches!(form, Form::Archive | Form::Plain(PartKind::Include)));
+            self.handle(entry, form);
         }
     }
 
@@ -158,11 +173,13 @@ impl<'a> Reader<'a> {
         let Some(mends_left) = self.mends_left.checked_sub(1) else { return };
         let newest = Context { release: None, ..self.context.clone() };
         let mut reader = Reader::new(&newest, mends_left, self.bytes_left);
+        reader.notes.budget = self.notes.budget;
         match form {
             None | Some(Form::Archive) => reader.message(payload, place),
             form => reader.handle(RawPart::untyped(payload.to_vec(), place.clone()), form),
         }
         self.bytes_left = reader.bytes_left;
+        self.notes.budget = reader.notes.budget;
         let mended = reader.finish();
         self.intended.extend([mended.config, mended.intended]);
         self.intended_scripts.extend(mended.parts.into_iter().filter(|part| part.kind.is_executable()));

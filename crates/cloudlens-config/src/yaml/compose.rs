@@ -6,22 +6,21 @@ use libyaml_safer::{Event, EventData, ScalarStyle};
 
 use super::error::{Fault, YamlError};
 use super::{Document, scalar};
-use crate::encoding::MAX_BYTES;
+use crate::budget::{Budget, Size};
 use crate::origin::Place;
 use crate::{Map, Node, Origin, Overwrite, OverwriteKind, Value};
 
 pub(super) const MAX_DEPTH: usize = 128;
-pub(super) const MAX_VALUES: usize = 1_000_000;
 const STANDARD_TAG: &str = "tag:yaml.org,2002:";
 
-pub(super) fn document(events: Vec<Event>, place: &Place) -> Result<Document, YamlError> {
+pub(super) fn document(events: Vec<Event>, place: &Place, budget: &mut Budget) -> Result<Document, YamlError> {
     let mut composer = Composer {
         events: events.into_iter(),
         place,
         anchors: HashMap::new(),
         key: Vec::new(),
         duplicates: Vec::new(),
-        size: Size::default(),
+        budget,
     };
     let mut root = None;
     while let Some(event) = composer.events.next() {
@@ -39,20 +38,15 @@ pub(super) fn document(events: Vec<Event>, place: &Place) -> Result<Document, Ya
     })
 }
 
-#[derive(Clone, Copy, Default)]
-struct Size {
-    values: usize,
-    bytes: usize,
-}
-
 struct Composer<'a> {
     events: std::vec::IntoIter<Event>,
     place: &'a Place,
     /// An anchor is `None` while its own value is being read.
     anchors: HashMap<String, Option<(Node, Size)>>,
+    /// The keys and indexes that lead to the value in hand.
     key: Vec<String>,
     duplicates: Vec<Overwrite>,
-    size: Size,
+    budget: &'a mut Budget,
 }
 
 impl Composer<'_> {
@@ -60,9 +54,11 @@ impl Composer<'_> {
         self.place.origin(event.start_mark.line as usize, event.start_mark.column as usize)
     }
 
-    fn spend(&mut self, more: Size) -> Result<(), Fault> {
-        self.size = Size { values: self.size.values + more.values, bytes: self.size.bytes + more.bytes };
-        if self.size.values > MAX_VALUES || self.size.bytes > MAX_BYTES { Err(Fault::TooLarge) } else { Ok(()) }
+    /// Each value also pays for the keys that lead to it, since a report on it holds a copy of them.
+    fn spend(&mut self, size: Size) -> Result<(), Fault> {
+        let key_bytes: usize = self.key.iter().map(String::len).sum();
+        let bytes = size.bytes.saturating_add(size.values.saturating_mul(key_bytes));
+        self.budget.spend(Size { bytes, ..size }).ok_or(Fault::TooLarge)
     }
 
     /// The next event of the open collection.
@@ -83,7 +79,7 @@ impl Composer<'_> {
         if anchor.as_ref().is_some_and(|name| self.anchors.insert(name.clone(), None).is_some()) {
             return Err(fail(Fault::RepeatedAnchor));
         }
-        let before = self.size;
+        let before = *self.budget;
         let bytes = if let EventData::Scalar { value, .. } = &event.data { value.len() } else { 0 };
         self.spend(Size { values: 1, bytes }).map_err(fail)?;
         let value = match (event.data, tag.as_deref().map(|tag| tag.strip_prefix(STANDARD_TAG).unwrap_or(tag))) {
@@ -96,7 +92,7 @@ impl Composer<'_> {
         };
         let anchored = anchor.is_some();
         if let Some(name) = anchor {
-            let size = Size { values: self.size.values - before.values, bytes: self.size.bytes - before.bytes };
+            let size = self.budget.spent_since(&before);
             self.spend(size).map_err(fail)?;
             self.anchors.insert(name, Some((Node::new(value.clone(), origin.clone()), size)));
         }

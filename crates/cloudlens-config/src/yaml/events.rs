@@ -4,9 +4,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use libyaml_safer::{Error, Event, EventData, Mark, Parser, ScalarStyle};
 
-use super::compose::{MAX_DEPTH, MAX_VALUES};
+use super::compose::MAX_DEPTH;
 use super::error::{Fault, YamlError};
 use super::explain::explain;
+use crate::budget::MAX_VALUES;
 use crate::encoding::MAX_BYTES;
 use crate::origin::Place;
 
@@ -112,7 +113,10 @@ impl Text {
                 EventData::SequenceEnd | EventData::MappingEnd => _ = in_flow.pop(),
                 EventData::Scalar { value, style, .. } if start < end => {
                     self.check_gap(checked, start)?;
-                    self.check_scalar(start, end, *style, in_flow.last() == Some(&true))?;
+                    self.check_scalar(start, end, *style)?;
+                    if *style == ScalarStyle::Plain && in_flow.last() == Some(&true) {
+                        reject(Fault::QuestionMark, start, self.between(start, end).find('?'))?;
+                    }
                     self.restore(value, *style, start, end);
                     checked = end;
                 }
@@ -142,18 +146,16 @@ impl Text {
         Ok(())
     }
 
-    fn check_scalar(&self, start: usize, end: usize, style: ScalarStyle, in_flow: bool) -> Result<(), Stop> {
+    fn check_scalar(&self, start: usize, end: usize, style: ScalarStyle) -> Result<(), Stop> {
         let written = self.between(start, end);
-        let reject = |fault, offset: Option<usize>| offset.map_or(Ok(()), |at| Err(Stop::Fault(fault, start + at)));
         match style {
             ScalarStyle::Plain => {
-                reject(Fault::Tag, written.starts_with(HIDDEN_BANG).then_some(0))?;
-                reject(Fault::Tab, written.find(['\t', HIDDEN_TAB]))?;
-                reject(Fault::QuestionMark, in_flow.then(|| written.find('?')).flatten())
+                reject(Fault::Tag, start, written.starts_with(HIDDEN_BANG).then_some(0))?;
+                reject(Fault::Tab, start, written.find(['\t', HIDDEN_TAB]))
             }
             ScalarStyle::Literal | ScalarStyle::Folded => {
                 let header = written.lines().next().unwrap_or_default();
-                reject(Fault::BlockHeader, header.find('#').filter(|&at| !header[..at].ends_with([' ', '\t'])))?;
+                reject(Fault::BlockHeader, start, header.find('#').filter(|&at| !header[..at].ends_with([' ', '\t'])))?;
                 self.check_gap(start, start + header.len())
             }
             _ => Ok(()),
@@ -190,6 +192,11 @@ impl Text {
         }
         false
     }
+}
+
+/// Stops at `offset` from `start`, if something was found there.
+fn reject(fault: Fault, start: usize, offset: Option<usize>) -> Result<(), Stop> {
+    offset.map_or(Ok(()), |offset| Err(Stop::Fault(fault, start + offset)))
 }
 
 pub(super) fn index(mark: Mark) -> usize {

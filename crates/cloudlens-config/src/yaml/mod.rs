@@ -6,6 +6,7 @@ mod events;
 mod explain;
 mod scalar;
 
+use crate::budget::Budget;
 use crate::origin::Place;
 use crate::{Node, Overwrite};
 pub use error::YamlError;
@@ -32,9 +33,9 @@ pub struct Document {
 ///
 /// Fails where PyYAML does, and on input that is beyond the limits on depth and size.
 pub fn parse(source: impl AsRef<[u8]>, path: &str) -> Result<Document, YamlError> {
-    parse_at(source.as_ref(), &Place::file(path))
+    parse_at(source.as_ref(), &Place::file(path), &mut Budget::default())
 }
 
-pub(crate) fn parse_at(source: &[u8], place: &Place) -> Result<Document, YamlError> {
-    compose::document(events::read(source, place)?, place)
+pub(crate) fn parse_at(source: &[u8], place: &Place, budget: &mut Budget) -> Result<Document, YamlError> {
+    compose::document(events::read(source, place)?, place, budget)
 }

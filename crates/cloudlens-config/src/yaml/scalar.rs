@@ -82,30 +82,32 @@ fn integer(text: &str) -> Option<Result<Value, Fault>> {
 
 fn float(text: &str) -> Option<Value> {
     let (sign, body) = unsigned(text);
-    let starts_with_digit = |text: &str| text.starts_with(|c: char| c.is_ascii_digit());
     let magnitude = match body {
         ".inf" | ".Inf" | ".INF" => f64::INFINITY,
         ".nan" | ".NaN" | ".NAN" if body == text => f64::NAN,
-        _ => {
-            let (whole, rest) = body.split_once('.')?;
-            let (fraction, exponent) = rest.split_at(rest.find(['e', 'E']).unwrap_or(rest.len()));
-            let (first, sixtieths) = sexagesimal(whole)?;
-            let well_formed = (starts_with_digit(first)
-                || (whole.is_empty() && body == text && starts_with_digit(fraction)))
-                && all_digits(first, 10)
-                && all_digits(fraction, 10)
-                && (exponent.is_empty() || (sixtieths.is_empty() && exponent[1..].starts_with(['+', '-'])))
-                && !exponent.contains('_');
-            let number = |text: &str| text.replace('_', "").parse::<f64>().ok().filter(|_| well_formed);
-            if sixtieths.is_empty() {
-                number(body)?
-            } else {
-                sixtieths.iter().fold(number(first)?, |sum, &digit| sum * 60.0 + f64::from(digit))
-                    + number(&format!("0.{fraction}"))?
-            }
-        }
+        // PyYAML takes `.5` for a number, but not `-.5`.
+        _ if body.starts_with('.') && body != text => return None,
+        _ => decimal(body)?,
     };
     Some(Value::Float(magnitude * f64::from(sign)))
+}
+
+/// Reads `1_000.5`, `.5`, `1.5e+3` or `1:30.5`.
+fn decimal(text: &str) -> Option<f64> {
+    let (whole, rest) = text.split_once('.')?;
+    let (fraction, exponent) = rest.split_at(rest.find(['e', 'E']).unwrap_or(rest.len()));
+    let (first, sixtieths) = sexagesimal(whole)?;
+    let leading = if whole.is_empty() { fraction } else { first };
+    if !leading.starts_with(|c: char| c.is_ascii_digit()) || !all_digits(first, 10) || !all_digits(fraction, 10) {
+        return None;
+    }
+    let number = |text: &str| text.replace('_', "").parse::<f64>().ok();
+    if exponent.is_empty() && !sixtieths.is_empty() {
+        let whole = sixtieths.iter().fold(number(first)?, |sum, &digit| sum * 60.0 + f64::from(digit));
+        return Some(whole + number(&format!("0.{fraction}"))?);
+    }
+    let is_signed = exponent.is_empty() || exponent[1..].starts_with(['+', '-']);
+    number(text).filter(|_| is_signed && !exponent.contains('_'))
 }
 
 fn timestamp(text: &str) -> Option<Result<Value, Fault>> {

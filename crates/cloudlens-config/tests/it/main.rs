@@ -3,6 +3,7 @@
 
 mod cache;
 mod layers;
+mod limits;
 mod lint;
 mod properties;
 mod recordings;

@@ -25,13 +25,14 @@ fn user_data_that_asks_for_nothing_raises_nothing() {
 fn an_ignored_config_has_a_cause_and_an_intent() {
     let utf16 = "\u{feff}#cloud-config\r\nhostname: pi\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
     let no_version = mime(&[("text/cloud-config", "hostname: pi")]).replace("MIME-Version: 1.0\n", "");
-    let cases: [(Vec<u8>, ProblemKind, u32); 16] = [
+    let cases: [(Vec<u8>, ProblemKind, u32); 17] = [
         ("\u{feff}#cloud-config\nhostname: pi".into(), Unrecognised::ByteOrderMark.into(), 1),
         (utf16, Unrecognised::Utf16.into(), 1),
         ("# cloud-config\nhostname: pi".into(), Unrecognised::MisspelledHeader.into(), 1),
         ("#cloud_conifg\nhostname: pi".into(), Unrecognised::MisspelledHeader.into(), 1),
         ("cloud-config\nhostname: pi".into(), Unrecognised::MisspelledHeader.into(), 1),
         ("---\n# mine\n#cloud-config\nhostname: pi".into(), Unrecognised::TextAboveHeader.into(), 3),
+        ("```yaml\n#cloud-config\nhostname: pi\n```\n".into(), Unrecognised::TextAboveHeader.into(), 1),
         ("I2Nsb3VkLWNvbmZpZwpob3N0bmFtZTogcGkK\n".into(), Unrecognised::Base64.into(), 1),
         ("hostname: pi".into(), Unrecognised::NoHeader.into(), 1),
         ("## template:jinja\n#cloud-config\nhostname: {{ 'pi' }}".into(), Unrecognised::TemplateHeader.into(), 1),
@@ -89,6 +90,20 @@ fn a_later_part_loses_only_what_no_part_restores() {
         read(mime(&[part("packages: [git, vim, jq]"), part("packages: [vim]"), part("packages: [vim, jq]")]));
     let [overwrite] = &user_data.overwrites[..] else { panic!("{:?}", user_data.overwrites) };
     assert_eq!((overwrite.lost.to_json(), overwrite.lost.origin.line, overwrite.winner.line), (json!(["git"]), 7, 11));
+}
+
+#[test]
+fn an_error_in_an_archive_is_placed_in_the_whole_file() {
+    let problems = read(mime(&[("text/plain", "#cloud-config-archive\n- 'open")])).problems;
+    assert_eq!((problems[0].kind, problems[0].origin.to_string()), (Invalid::Yaml.into(), "user-data:8:3".into()));
+}
+
+#[test]
+fn a_merge_that_fails_half_way_changes_nothing() {
+    let second = "merge_how: dict(recurse_str)+str(append)\nnew: 1\nname: {a: 1}";
+    let user_data = read(mime(&[("text/cloud-config", "name: pi"), ("text/cloud-config", second)]));
+    assert_eq!(user_data.problems[0].kind, Invalid::MergeHow.into());
+    assert_eq!(user_data.config.to_json(), json!({"name": "pi"}));
 }
 
 #[test]

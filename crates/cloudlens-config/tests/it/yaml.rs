@@ -11,6 +11,8 @@ fn scalars_have_the_types_of_yaml_1_1() {
         true, false, "y", null, 420, 644, "0o644", "089", 31, 1000, 1342, "80:80", "1e3", 1500.0, 1.1, "0644", "5"
     ]);
     assert_eq!(list.to_json(), expected);
+    let fractions = parse("[.5, -.5, 1_0.5, 1:30.5, 1:30.5e+1, 1.5e3, ._5]");
+    assert_eq!(fractions.to_json(), json!([0.5, "-.5", 10.5, 90.5, "1:30.5e+1", "1.5e3", "._5"]));
     assert_eq!(parse("2024-01-31T10:20:30Z").value, Value::Timestamp("2024-01-31 10:20:30+00:00".into()));
 }
 
