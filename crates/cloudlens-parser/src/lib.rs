@@ -8,8 +8,11 @@ mod log_text;
 mod model;
 mod output;
 mod reader;
+mod readings;
+mod recall;
 mod records;
 mod release;
+mod scan;
 mod stamp;
 mod text;
 

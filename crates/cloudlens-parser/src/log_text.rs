@@ -2,7 +2,7 @@
 
 use crate::assemble::{Assembler, Entry, When};
 use crate::grammar::banner::{Action, Clocks};
-use crate::grammar::frame::{Head, stock_debug_message};
+use crate::grammar::frame::{Head, Routine};
 use crate::grammar::message::{Fact, Message};
 use crate::grammar::prefix::Peeled;
 use crate::input::{Line, Tally};
@@ -41,6 +41,10 @@ pub(crate) struct LogText {
     in_second_copy: bool,
     /// The last line belonged to a record.
     in_record: bool,
+    /// A [`Routine`] record can change none of the above, and continues no report.
+    in_routine: bool,
+    /// The last of the records that were only counted.
+    last_noise: Option<Position>,
 }
 
 impl LogText {
@@ -52,20 +56,53 @@ impl LogText {
         }
     }
 
-    /// Counts a record that would change nothing else, and says whether it did. Most records take this way.
+    /// Whether the next line, if it is a [`Routine`], may go to [`LogText::routine`].
     #[inline(always)]
-    pub(crate) fn pass_over(&mut self, line: Line<'_>) -> bool {
-        let passes = (line.ended & self.in_record & self.has_detail & self.has_levels)
-            && stock_debug_message(line.text.as_bytes())
-                .is_some_and(|message| self.assembler.pass_over(message, line.position));
-        self.records += u64::from(passes);
-        passes
+    pub(crate) fn is_in_routine(&self) -> bool {
+        self.in_routine
     }
 
-    #[inline]
+    /// The short way that most lines take.
+    #[inline(always)]
+    pub(crate) fn routine(&mut self, record: Routine<'_>, message: &Message<'_>, position: Position) {
+        self.records += 1;
+        if matches!(message, Message::Noise) {
+            self.last_noise = Some(position);
+        } else {
+            self.telling_routine(record, message, position);
+        }
+    }
+
+    #[inline(never)]
+    fn telling_routine(&mut self, record: Routine<'_>, message: &Message<'_>, position: Position) {
+        self.hand_over_noise();
+        let entry = Entry { position, when: When::Prefix(record.prefix), level: Some(Level::Debug), text: record.text };
+        self.assembler.record(&entry, message);
+        self.in_routine = self.assembler.is_between_reports();
+    }
+
+    /// Must precede any other way of reading a line, and the end of the text.
+    pub(crate) fn leave_routine(&mut self) {
+        self.hand_over_noise();
+        self.in_routine = false;
+    }
+
+    /// Follows the other ways of reading a line.
+    pub(crate) fn resume_routine(&mut self) {
+        self.in_routine = self.in_record && self.has_detail && self.has_levels && self.assembler.is_between_reports();
+    }
+
+    #[inline(always)]
+    fn hand_over_noise(&mut self) {
+        if let Some(position) = self.last_noise.take() {
+            self.assembler.extend_to(position);
+        }
+    }
+
     pub(crate) fn head(&mut self, head: &Head<'_>, line: Line<'_>, tally: &mut Tally) {
         let text = head.message.trim_ascii_end();
-        let entry = Entry { position: line.position, when: When::Prefix(head.prefix), level: head.level, text };
+        let entry =
+            Entry { position: line.position, when: When::Prefix(head.prefix.as_bytes()), level: head.level, text };
         self.record(&entry, line.ended, tally);
     }
 
@@ -101,7 +138,6 @@ impl LogText {
         self.in_record = false;
     }
 
-    #[inline(always)]
     fn record(&mut self, entry: &Entry<'_>, ended: bool, tally: &mut Tally) {
         let mut message = Message::parse(entry.text);
         if !ended && !WHOLE_ENDINGS.iter().any(|ending| entry.text.ends_with(ending)) {

@@ -8,7 +8,7 @@ use nom::{IResult, Parser};
 
 use crate::grammar::banner::{Action, BannerLine, Clocks, banner};
 use crate::grammar::prefix::peel;
-use crate::input::{Files, Line};
+use crate::input::{Files, Line, Sink, Tally};
 use crate::text::{Interner, clip};
 use crate::{Banner, OutputBoot, OutputLine, OutputLog, Position, Stage};
 
@@ -54,7 +54,7 @@ impl OutputReader {
     ///
     /// The error of `source`. What came before it is kept.
     pub fn read(&mut self, source: impl Read) -> io::Result<()> {
-        self.files.read(source, |line, _| self.boots.line(line))
+        self.files.read(source, &mut self.boots)
     }
 
     /// Ends the last boot and hands over what was read.
@@ -74,8 +74,8 @@ struct Boots {
     strings: Interner,
 }
 
-impl Boots {
-    fn line(&mut self, line: Line<'_>) {
+impl Sink for Boots {
+    fn line(&mut self, line: Line<'_>, _: &mut Tally) {
         let position = line.position;
         // A command that leaves its last line unfinished pushes the banner to the right.
         let found = line.text.find("Cloud-init v. ").and_then(|start| banner(&line.text[start..]).ok());
@@ -102,7 +102,9 @@ impl Boots {
             None => {}
         }
     }
+}
 
+impl Boots {
     fn banner(&mut self, banner: &BannerLine<'_>, position: Position) {
         let Action::Stage(stage) = banner.action else {
             self.open(position).finished |= banner.action == Action::Finished;

@@ -69,7 +69,7 @@ impl<'a> Iterator for Records<'a> {
             message.to_mut().extend(["\n", later.rest]);
             self.lines.next();
         }
-        let stamp = time_in(head.prefix);
+        let stamp = time_in(head.prefix.as_bytes());
         let (time, dating) = (stamp.map(|stamp| stamp.time), stamp.map_or(Dating::Undated, |stamp| stamp.dating));
         Some(Ok(Record { position, time, dating, source: head.source, level: head.level, message }))
     }

@@ -60,28 +60,6 @@ pub(crate) fn clip(text: &str, limit: usize) -> &str {
     &text[..text.floor_char_boundary(limit)]
 }
 
-/// Splits at the first ASCII `separator`.
-#[inline]
-pub(crate) fn split_at_byte(text: &str, separator: u8) -> Option<(&str, &str)> {
-    let at = find_byte(text.as_bytes(), separator)?;
-    Some((&text[..at], &text[at + 1..]))
-}
-
-/// Finds a byte that is a few bytes away, eight at a time. At that distance a call to `memchr` costs more than it saves.
-#[inline]
-pub(crate) fn find_byte(bytes: &[u8], needle: u8) -> Option<usize> {
-    const ONES: u64 = u64::from_le_bytes([1; 8]);
-    let (words, tail) = bytes.as_chunks::<8>();
-    for (index, &word) in words.iter().enumerate() {
-        let differences = u64::from_le_bytes(word) ^ (ONES * u64::from(needle));
-        let zero_bytes = differences.wrapping_sub(ONES) & !differences & (ONES << 7);
-        if zero_bytes != 0 {
-            return Some(index * 8 + zero_bytes.trailing_zeros() as usize / 8);
-        }
-    }
-    Some(words.len() * 8 + tail.iter().position(|&byte| byte == needle)?)
-}
-
 /// The items of `a,b` or of a Python list such as `['a', u'b']`.
 pub(crate) fn list_items(list: &str) -> impl Iterator<Item = &str> {
     list.trim_matches(['[', ']'])

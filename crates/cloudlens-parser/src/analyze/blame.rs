@@ -38,7 +38,7 @@ impl Blame {
         // Azure's events name no stage, and the order is no help in finding it.
         let Root::Stage(stage) = name.root else { return true };
         add_stage(record, stage, position);
-        match name.module() {
+        match name.module {
             Some(spelling) => {
                 record
                     .modules

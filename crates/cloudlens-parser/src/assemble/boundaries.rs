@@ -70,7 +70,15 @@ impl Assembler {
         self.aside = Some(Aside { kind, session, doubt: None });
     }
 
+    #[inline(always)]
     pub(super) fn close_aside(&mut self) {
+        if self.aside.is_some() {
+            self.file_aside();
+        }
+    }
+
+    #[cold]
+    fn file_aside(&mut self) {
         let Some(Aside { kind, mut session, doubt }) = self.aside.take() else { return };
         let run_check = session.boot.cache.is_some_and(|cache| cache.decision == CacheDecision::RunCheck);
         if doubt.is_some() && !run_check {
@@ -82,6 +90,18 @@ impl Assembler {
         }
         let after_boot = self.boot.is_some().then_some(self.boots.len());
         self.manual_runs.push(ManualRun::of(kind, after_boot, session.into_boot()));
+    }
+
+    pub(super) fn join_aside(&mut self, kind: ManualKind, may_open: bool, position: Position) {
+        if may_open && self.aside.as_ref().is_none_or(|aside| aside.kind != kind) {
+            self.open_aside(kind, position);
+        }
+    }
+
+    pub(super) fn close_aside_of(&mut self, kind: ManualKind) {
+        if self.aside.as_ref().is_some_and(|aside| aside.kind == kind) {
+            self.close_aside();
+        }
     }
 
     /// Closes everything at the end of the text.

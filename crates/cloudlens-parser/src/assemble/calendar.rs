@@ -41,17 +41,22 @@ impl Calendar {
         Some(offset)
     }
 
+    #[inline(always)]
     pub(super) fn resolve(&mut self, stamp: Timestamp) -> Timestamp {
-        let time = match (stamp.dating, self.reference) {
-            (Dating::Full, _) if self.zone.is_zero() => stamp.time,
+        let is_whole = stamp.dating == Dating::Full && self.zone.is_zero();
+        let time = if is_whole { stamp.time } else { self.complete(stamp) };
+        self.reference = Some(time);
+        self.anchored |= stamp.dating == Dating::Full;
+        Timestamp { time, dating: if self.anchored { Dating::Full } else { stamp.dating } }
+    }
+
+    fn complete(&self, stamp: Timestamp) -> NaiveDateTime {
+        match (stamp.dating, self.reference) {
             (Dating::Relative, _) => moved(stamp.time, self.power_on),
             (Dating::NoYear, Some(near)) => moved(in_nearest_year(stamp.time, near), self.zone),
             (Dating::NoDate, Some(near)) => on_nearest_day(moved(stamp.time, self.zone), near),
             _ => moved(stamp.time, self.zone),
-        };
-        self.reference = Some(time);
-        self.anchored |= stamp.dating == Dating::Full;
-        Timestamp { time, dating: if self.anchored { Dating::Full } else { stamp.dating } }
+        }
     }
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::session::Session;
 use crate::grammar::file::WriteLine;
 use crate::grammar::message::Fact;
+use crate::scan::split_at_text;
 use crate::text::{Interner, list_items};
 use crate::{
     CacheCheck, CacheDecision, Datasource, FileRead, HostnameSet, LeftOut, ManualCacheClean, NetworkConfig,
@@ -69,8 +70,8 @@ impl Session {
                 boot.unknown_frequencies.push(UnknownFrequency { module, frequency, position });
             }
             Fact::Read(path, size) => {
-                if boot.reads.len() < MAX_FILES && !boot.reads.iter().any(|read| &*read.path == path) {
-                    boot.reads.push(FileRead { path: strings.get(path), size, position });
+                if boot.reads.len() < MAX_FILES && !self.has_read(path) {
+                    self.boot.reads.push(FileRead { path: strings.get(path), size, position });
                 }
             }
             Fact::Hostname { fqdn, hostname } => {
@@ -83,12 +84,8 @@ impl Session {
         }
     }
 
-    /// Whether `message` reports a read that is known already. Each stage reads the system config several times.
-    #[inline]
-    pub(super) fn repeats_read(&self, message: &[u8]) -> bool {
-        let names =
-            |read: &FileRead| message.strip_suffix(read.path.as_bytes()).is_some_and(|rest| rest.ends_with(b" from "));
-        message.starts_with(b"Read") && self.boot.reads.iter().rev().any(names)
+    fn has_read(&self, path: &str) -> bool {
+        self.boot.reads.iter().rev().any(|read| &*read.path == path)
     }
 
     pub(super) fn user_data_stored(&mut self, write: WriteLine<'_>, position: Position, strings: &mut Interner) {
@@ -104,7 +101,7 @@ impl Session {
         if self.boot.instance_id.is_some() {
             return;
         }
-        if let Some((id, _)) = path.split_once("/instances/").and_then(|(_, rest)| rest.split_once('/')) {
+        if let Some((id, _)) = split_at_text(path, "/instances/").and_then(|(_, rest)| rest.split_once('/')) {
             (self.boot.instance_id, self.boot.instance_position) = (Some(strings.get(id)), Some(position));
             self.id_from_path = true;
         }
@@ -112,8 +109,8 @@ impl Session {
 
     /// Takes a mention of the datasource in passing, unless as much is known already.
     pub(super) fn default_datasource(&mut self, description: &str, position: Position, strings: &mut Interner) {
-        let description = description.trim();
-        let says_more = |known: &Datasource| known.description == known.class && description.len() > known.class.len();
+        let says_more =
+            |known: &Datasource| known.description == known.class && description.trim().len() > known.class.len();
         if self.boot.datasource.as_ref().is_none_or(says_more) {
             self.set_datasource(description, position, strings);
         }
@@ -122,7 +119,7 @@ impl Session {
     fn set_datasource(&mut self, description: &str, position: Position, strings: &mut Interner) {
         let description = description.trim();
         let class = description.split([' ', '[', ':']).next().unwrap_or(description);
-        let field = |name: &str| description.split_once(name)?.1.split(']').next();
+        let field = |name: &str| split_at_text(description, name)?.1.split(']').next();
         let seeds = field("[seed=").or_else(|| field("[source=")).filter(|seeds| *seeds != "None");
         let mode = field("[dsmode=").or_else(|| field("[").filter(|text| text.contains(",ver="))?.split(',').next());
         let was_asked_for = matches!(self.boot.datasource_list.as_slice(), [only] if &**only == "None");

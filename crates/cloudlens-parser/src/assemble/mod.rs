@@ -8,6 +8,7 @@ mod facts;
 mod modules;
 mod report;
 mod session;
+mod structure;
 mod timing;
 
 pub(crate) use modules::new_run;
@@ -16,12 +17,11 @@ pub(crate) use timing::When;
 use self::boundaries::Aside;
 use self::calendar::Calendar;
 use self::report::Report;
-use self::session::{Opening, Session};
-use crate::grammar::banner::{Action, BannerLine, Clocks};
-use crate::grammar::event::{EventLine, Finish, Root};
-use crate::grammar::message::{Message, ModuleStep, is_noise};
+use self::session::Session;
+use crate::grammar::event::Finish;
+use crate::grammar::message::{Message, ModuleStep};
 use crate::text::Interner;
-use crate::{Boot, Level, ManualKind, ManualRun, Outcome, Position, Stage};
+use crate::{Boot, Level, ManualKind, ManualRun, Position};
 
 /// The first line of a record.
 #[derive(Clone, Copy, Debug)]
@@ -45,6 +45,7 @@ pub(crate) struct Assembler {
 }
 
 impl Assembler {
+    #[inline(always)]
     pub(crate) fn record(&mut self, entry: &Entry<'_>, message: &Message<'_>) {
         if self.report.as_mut().is_some_and(|report| report.resume(entry.level, entry.text, entry.position)) {
             return;
@@ -71,14 +72,16 @@ impl Assembler {
         }
     }
 
-    /// Takes in a debug record if it says nothing new, and says whether it did.
-    #[inline(always)]
-    pub(crate) fn pass_over(&mut self, message: &[u8], position: Position) -> bool {
-        let session = self.aside.as_mut().map(|aside| &mut aside.session).or(self.boot.as_mut());
-        session
-            .filter(|session| self.report.is_none() && (is_noise(message) || session.repeats_read(message)))
-            .map(|session| session.extend_to(position))
-            .is_some()
+    /// Whether no report is gathering lines.
+    #[inline]
+    pub(crate) fn is_between_reports(&self) -> bool {
+        self.report.is_none()
+    }
+
+    /// Takes in a record that says nothing.
+    #[inline]
+    pub(crate) fn extend_to(&mut self, position: Position) {
+        self.session(position).0.extend_to(position);
     }
 
     /// Takes in a later line of the last record.
@@ -89,8 +92,8 @@ impl Assembler {
     }
 
     /// Says that no more lines belong to the last record.
-    #[inline]
-    pub(crate) fn end_record(&mut self) {
+    #[inline(always)]
+    fn end_record(&mut self) {
         if self.report.is_some() {
             self.file_report();
         }
@@ -100,44 +103,6 @@ impl Assembler {
         self.end_record();
         self.close_all();
         (self.boots, self.manual_runs)
-    }
-
-    pub(crate) fn event(&mut self, line: &EventLine<'_>, when: When<'_>, position: Position) {
-        let is_root = line.name.path.is_empty();
-        let opens = is_root && line.finish.is_none();
-        let stage = match line.name.root {
-            Root::Stage(stage) => {
-                self.join_stage(stage, line, when, position);
-                Some(stage)
-            }
-            Root::Current => self.session(position).0.running_stage(),
-            Root::InitModules => {
-                self.join_aside(ManualKind::Stage(Stage::InitNetwork), opens, position);
-                Some(Stage::InitNetwork)
-            }
-            Root::Single if line.name.module().is_some() || opens => {
-                self.join_aside(ManualKind::Single, true, position);
-                None
-            }
-            Root::Hotplug if opens => return self.join_aside(ManualKind::Hotplug, true, position),
-            Root::Hotplug if is_root => return self.close_aside_of(ManualKind::Hotplug),
-            Root::Single | Root::Hotplug => return,
-        };
-        if let Some(spelling) = line.name.module() {
-            self.split_at_repeat(spelling, stage, line.finish.is_some(), when, position);
-        }
-        let at = self.tick(when, position);
-        let (session, strings) = self.session(position);
-        match (line.name.module(), stage.zip(line.finish)) {
-            (Some(spelling), _) => session.module_event(spelling, line, stage, at, strings),
-            (None, _) if !is_root => session.event(line, stage, at, strings),
-            (None, Some((stage, finish))) => {
-                session.close_stage(stage, finish, at);
-                session.stage_closed |= session.last_stage().is_some_and(|last| last.stage == stage);
-                self.close_aside_of(ManualKind::Stage(stage));
-            }
-            (None, None) => {}
-        }
     }
 
     fn ordinary(&mut self, message: &Message<'_>, entry: &Entry<'_>) {
@@ -153,124 +118,7 @@ impl Assembler {
         }
     }
 
-    fn banner(&mut self, banner: &BannerLine<'_>, entry: &Entry<'_>) {
-        let position = entry.position;
-        let mut opened = None;
-        match banner.action {
-            Action::Single => self.open_aside(ManualKind::Single, position),
-            Action::InitModules => {
-                self.open_aside(ManualKind::Stage(Stage::InitNetwork), position);
-                opened = Some(Stage::InitNetwork);
-            }
-            Action::Stage(stage) if self.current().is_some_and(|session| session.awaits_banner(stage)) => {}
-            Action::Stage(stage) => {
-                self.place_stage(stage, Opening::Banner, banner.clocks, true, position);
-                opened = Some(stage);
-            }
-            Action::Finished => {
-                opened =
-                    self.current().is_none_or(|session| session.last_stage().is_none()).then_some(Stage::ModulesFinal)
-            }
-        }
-        let at = self.tick_banner(banner.clocks, entry);
-        let (session, strings) = self.session(position);
-        let is_final_message = banner.action == Action::Finished;
-        // Bare banners come from the console, where nothing else marks the end of a stage.
-        if let Some(stage) = session.running_stage().filter(|_| entry.level.is_none() && opened.is_some()) {
-            session.close_stage(stage, Finish::default(), session::At { moment: None, ..at });
-        }
-        if let Some(stage) = opened {
-            session.open_stage(stage, if is_final_message { Opening::Implied } else { Opening::Banner }, at);
-        }
-        session.read_banner(banner, !is_final_message, at, strings);
-        if let Some(description) = banner.datasource {
-            session.default_datasource(description, position, strings);
-        }
-        if is_final_message && !session.module_loop.is_running() {
-            session.close_stage(Stage::ModulesFinal, Finish::default(), at);
-        }
-    }
-
-    /// Makes the session in which `stage` runs the current one, and opens the stage there if its banner is missing.
-    fn join_stage(&mut self, stage: Stage, line: &EventLine<'_>, when: When<'_>, position: Position) {
-        let starts = |path: &str| line.finish.is_none() && line.name.path == path;
-        let checks_cache = starts("") || line.name.path == "check-cache";
-        let belongs = |session: &Session| match starts("") {
-            true => session.is_fresh(stage),
-            false if stage == Stage::InitLocal && starts("check-cache") && session.boot.cache.is_some() => false,
-            false => session.expects(stage),
-        };
-        if self.aside.as_ref().is_some_and(|aside| belongs(&aside.session)) {
-            return;
-        }
-        self.close_aside();
-        if self.boot.as_ref().is_some_and(belongs) {
-            return;
-        }
-        let opening = if starts("") { Opening::StartEvent } else { Opening::Implied };
-        self.place_stage(stage, opening, Clocks::default(), checks_cache, position);
-        let at = self.tick(when, position);
-        self.session(position).0.open_stage(stage, opening, at);
-    }
-
-    fn join_aside(&mut self, kind: ManualKind, may_open: bool, position: Position) {
-        if may_open && self.aside.as_ref().is_none_or(|aside| aside.kind != kind) {
-            self.open_aside(kind, position);
-        }
-    }
-
-    fn close_aside_of(&mut self, kind: ManualKind) {
-        if self.aside.as_ref().is_some_and(|aside| aside.kind == kind) {
-            self.close_aside();
-        }
-    }
-
-    fn module_step(&mut self, spelling: &str, step: ModuleStep<'_>, entry: &Entry<'_>) {
-        let position = entry.position;
-        self.close_aside_of(ManualKind::Hotplug);
-        let session = self.session(position).0;
-        let stage = session.running_stage();
-        // With events around it, a step needs no time of its own.
-        let when = if session.module_loop.is_timed_by_events(step) { When::Unknown } else { entry.when };
-        if matches!(step, ModuleStep::AlreadyRan(_) | ModuleStep::Locked(_)) {
-            self.split_at_repeat(spelling, stage, false, entry.when, position);
-        }
-        let at = self.tick(when, position);
-        let (session, strings) = self.session(position);
-        session.module_step(spelling, step, at, strings);
-    }
-
-    /// Starts a new boot at a module's second turn, in an excerpt that has nothing else to tell boots apart.
-    fn split_at_repeat(
-        &mut self,
-        spelling: &str,
-        stage: Option<Stage>,
-        finishing: bool,
-        when: When<'_>,
-        position: Position,
-    ) {
-        let repeats =
-            |boot: &Session| boot.opening == Opening::Implied && boot.has_had_turn(spelling, stage, finishing);
-        if self.aside.is_some() || !self.boot.as_ref().is_some_and(repeats) {
-            return;
-        }
-        self.open_boot(Session::new(position, true));
-        if let Some(stage) = stage {
-            let at = self.tick(when, position);
-            self.session(position).0.open_stage(stage, Opening::Implied, at);
-        }
-    }
-
-    fn stage_over(&mut self, finish: Finish, entry: &Entry<'_>) {
-        let at = self.tick(entry.when, entry.position);
-        let session = self.session(entry.position).0;
-        session.end_module(Some(at), Outcome::Ran);
-        if let Some(stage) = session.last_stage().map(|run| run.stage).filter(|_| !session.stage_closed) {
-            session.close_stage(stage, finish, at);
-        }
-        self.close_aside_of(ManualKind::Single);
-    }
-
+    #[cold]
     fn file_report(&mut self) {
         let session = self.aside.as_mut().map(|aside| &mut aside.session).or(self.boot.as_mut());
         if let Some((report, session)) = self.report.take().zip(session) {

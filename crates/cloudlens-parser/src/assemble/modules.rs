@@ -25,7 +25,7 @@ pub(super) struct ModuleLoop {
     /// 0.7.5 writes the semaphore before it names the module.
     semaphore_write: Option<Position>,
     /// The commands that failed in the last run, in case the run fails too.
-    failed_commands: Failure,
+    failed_commands: Option<Box<Failure>>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -112,7 +112,7 @@ impl Session {
     ) {
         let Some(finish) = line.finish else {
             let run = self.run(false, spelling, stage, at, strings);
-            run.frequency = run.frequency.or(trailing_frequency(line.text));
+            run.frequency = run.frequency.or_else(|| trailing_frequency(line.text));
             return self.module_loop.open.iter_mut().for_each(|open| open.has_start_event = true);
         };
         let open = self.open_run(spelling);
@@ -124,7 +124,7 @@ impl Session {
         let run = self.run(open.is_some(), spelling, stage, at, strings);
         let known = (run.outcome == Outcome::PreviouslyRan).then_some(run.outcome);
         run.outcome = outcome(spelling, line.text, finish).or(known).unwrap_or(fallback);
-        run.frequency = run.frequency.or(trailing_frequency(line.text));
+        run.frequency = run.frequency.or_else(|| trailing_frequency(line.text));
         run.finish = Some(at.position);
         run.duration = own_timing(spelling, line.text).or(finish.duration);
         self.end_module(open.map(|_| at), fallback);
@@ -140,8 +140,8 @@ impl Session {
         }
         run.duration = run.duration.or_else(|| open.start?.until(at?.moment));
         if run.outcome == Outcome::Failed {
-            let position = run.finish.unwrap_or(run.position);
-            run.failure = Some(Box::new(Failure { position, ..std::mem::take(&mut self.module_loop.failed_commands) }));
+            let failure = run.failure.insert(self.module_loop.failed_commands.take().unwrap_or_default());
+            failure.position = run.finish.unwrap_or(run.position);
         }
     }
 
@@ -163,7 +163,7 @@ impl Session {
     /// Remembers a failed command of the open run.
     pub(super) fn command_failed(&mut self, report: &str) {
         if self.module_loop.is_running() {
-            traceback::read_into(&mut self.module_loop.failed_commands, report);
+            traceback::read_into(self.module_loop.failed_commands.get_or_insert_default(), report);
         }
     }
 
@@ -196,7 +196,7 @@ impl Session {
             let announced = state.announced.take().filter(|_| state.announced_spelling == spelling);
             let (position, frequency) = announced.unwrap_or((at.position, None));
             state.open = Some(OpenRun { start: at.moment, has_start_event: false, locked: false });
-            state.failed_commands = Failure::default();
+            state.failed_commands = None;
             let run = new_run(spelling, stage, position, strings);
             self.boot.modules.push(ModuleRun { outcome: Outcome::Interrupted, frequency, start: at.time(), ..run });
         }

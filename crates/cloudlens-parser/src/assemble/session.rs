@@ -179,7 +179,7 @@ impl Session {
         };
         // `analyze show` gives no message for a search that has events inside it.
         let found = (name.starts_with("search-") && !line.text.is_empty()).then(|| line.text.starts_with("found "));
-        if let Some((_, class)) = line.text.rsplit_once(' ').filter(|_| found == Some(true)) {
+        if let Some((_, class)) = (found == Some(true)).then(|| line.text.rsplit_once(' ')).flatten() {
             self.default_datasource(class, at.position, strings);
         }
         let event = &mut self.boot.events[index];

@@ -3,6 +3,7 @@
 use chrono::NaiveDateTime;
 
 use super::calendar::moved;
+use super::clock::Moment;
 use super::session::{At, Session};
 use super::{Assembler, Entry};
 use crate::grammar::banner::Clocks;
@@ -14,12 +15,13 @@ use crate::{Dating, Position};
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum When<'a> {
     /// In its prefix, if at all.
-    Prefix(&'a str),
+    Prefix(&'a [u8]),
     At(Timestamp),
     Unknown,
 }
 
 impl When<'_> {
+    #[inline(always)]
     pub(super) fn stamp(self) -> Option<Timestamp> {
         match self {
             Self::Prefix(prefix) => time_in(prefix),
@@ -31,13 +33,19 @@ impl When<'_> {
 
 impl Assembler {
     /// Moves the current session on to a record.
+    #[inline(always)]
     pub(super) fn tick(&mut self, when: When<'_>, position: Position) -> At {
-        let mut stamp = when.stamp().map(|stamp| self.calendar.resolve(stamp));
-        if let Some((stamp, before)) = stamp.as_mut().zip(self.current().and_then(time_of_zone_change)) {
+        self.session(position).0.boot.last = position;
+        At { position, moment: if matches!(when, When::Unknown) { None } else { self.moment(when, position) } }
+    }
+
+    fn moment(&mut self, when: When<'_>, position: Position) -> Option<Moment> {
+        let mut stamp = self.calendar.resolve(when.stamp()?);
+        if let Some(before) = self.current().and_then(time_of_zone_change) {
             let offset = self.calendar.change_zone(stamp.time - before).unwrap_or_default();
             stamp.time = moved(stamp.time, -offset);
         }
-        advance(self.session(position).0, stamp, position, false)
+        Some(advance(self.session(position).0, stamp, position, false))
     }
 
     pub(super) fn tick_banner(&mut self, clocks: Clocks, entry: &Entry<'_>) -> At {
@@ -53,24 +61,22 @@ impl Assembler {
         if let Some((undated, dated)) = undated.zip(dated).filter(|_| session.boot.version.is_none()) {
             session.clock.redate(dated.time - undated.time, &mut session.boot);
         }
-        let at = advance(session, dated, entry.position, clocks.uptime.is_some());
+        session.boot.last = entry.position;
+        let moment = dated.map(|stamp| advance(session, stamp, entry.position, clocks.uptime.is_some()));
         session.clock.check(clocks, entry.position, &mut session.boot);
-        At { moment: at.moment.and(session.clock.now), ..at }
+        At { position: entry.position, moment: moment.and(session.clock.now) }
     }
 }
 
-fn advance(session: &mut Session, stamp: Option<Timestamp>, position: Position, vouched: bool) -> At {
+#[inline(always)]
+fn advance(session: &mut Session, stamp: Timestamp, position: Position, vouched: bool) -> Moment {
     let boot = &mut session.boot;
-    boot.last = position;
-    let moment = stamp.map(|stamp| {
-        boot.start.get_or_insert(stamp.time);
-        boot.end = Some(stamp.time);
-        if boot.dating != Dating::Full {
-            boot.dating = stamp.dating;
-        }
-        session.clock.tick(stamp.time, position, vouched, boot)
-    });
-    At { position, moment }
+    boot.start.get_or_insert(stamp.time);
+    boot.end = Some(stamp.time);
+    if boot.dating != Dating::Full {
+        boot.dating = stamp.dating;
+    }
+    session.clock.tick(stamp.time, position, vouched, boot)
 }
 
 /// The last time, if the module that sets the zone was the last to start. A log in local time then moves by hours.

@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use super::time::seconds;
-use crate::text::{find_byte, split_at_byte};
+use crate::scan::{find_byte, split_at_byte};
 use crate::{EventResult, Frequency, Stage};
 
 /// The name of an event, such as `init-network/config-ssh`.
@@ -10,6 +10,8 @@ pub(crate) struct EventName<'a> {
     pub(crate) root: Root,
     /// What follows the root. It is empty for the root's own event.
     pub(crate) path: &'a str,
+    /// The module that the event runs, as its list spells it.
+    pub(crate) module: Option<&'a str>,
 }
 
 /// The invocation that an event belongs to.
@@ -24,22 +26,18 @@ pub(crate) enum Root {
 }
 
 impl<'a> EventName<'a> {
+    #[inline(always)]
     pub(crate) fn parse(name: &'a str) -> Self {
         let (first, path) = split_at_byte(name, b'/').unwrap_or((name, ""));
-        match first {
-            "single" => Self { root: Root::Single, path: split_at_byte(path, b'/').map_or("", |(_, path)| path) },
-            "hotplug-hook" => Self { root: Root::Hotplug, path },
-            "modules-init" => Self { root: Root::InitModules, path },
-            _ => match Stage::parse(first) {
-                Some(stage) => Self { root: Root::Stage(stage), path },
-                None => Self { root: Root::Current, path: name },
-            },
-        }
-    }
-
-    /// The module that the event runs, as its list spells it.
-    pub(crate) fn module(self) -> Option<&'a str> {
-        self.path.strip_prefix("config-").filter(|name| find_byte(name.as_bytes(), b'/').is_none())
+        let (root, path) = match (first, Stage::parse(first)) {
+            ("modules-init", _) => (Root::InitModules, path),
+            (_, Some(stage)) => (Root::Stage(stage), path),
+            ("single", _) => (Root::Single, path.split_once('/').map_or("", |(_, path)| path)),
+            ("hotplug-hook", _) => (Root::Hotplug, path),
+            _ => (Root::Current, name),
+        };
+        let module = path.strip_prefix("config-").filter(|_| find_byte(path.as_bytes(), b'/').is_none());
+        Self { root, path, module }
     }
 }
 
@@ -96,12 +94,17 @@ pub(crate) fn result(word: &str) -> Option<EventResult> {
     }
 }
 
+#[inline(always)]
 fn name(input: &str) -> Option<(EventName<'_>, &str)> {
     split_at_byte(input, b':').map(|(name, rest)| (EventName::parse(name), rest))
 }
 
 /// The frequency at the end of `running config-ssh with frequency once-per-instance`.
+#[inline]
 pub(crate) fn trailing_frequency(text: &str) -> Option<Frequency> {
-    let known = [Frequency::OncePerInstance, Frequency::Always, Frequency::Once];
-    known.into_iter().find(|known| text.strip_suffix(known.as_str()).is_some_and(|rest| rest.ends_with("frequency ")))
+    match text {
+        _ if text.ends_with("frequency once-per-instance") => Some(Frequency::OncePerInstance),
+        _ if text.ends_with("frequency always") => Some(Frequency::Always),
+        _ => text.ends_with("frequency once").then_some(Frequency::Once),
+    }
 }

@@ -1,11 +1,7 @@
 //! The records of reads and writes.
 
-use nom::bytes::complete::{tag, take_till};
-use nom::character::complete::{alpha1, char, u64 as size};
-use nom::sequence::{delimited, preceded, terminated};
-use nom::{IResult, Parser};
-
-use crate::text::{Interner, split_at_byte};
+use crate::scan::{split_at_byte, split_at_text};
+use crate::text::Interner;
 use crate::{FileWrite, Position, Release};
 
 const SEED_FILES: [&str; 6] = ["user-data", "meta-data", "vendor-data", "network-config", "user_data", "/userdata"];
@@ -25,8 +21,8 @@ impl<'a> WriteLine<'a> {
     pub(crate) fn parse(input: &'a str) -> Option<Self> {
         let dash = memchr::memrchr(b'-', input.as_bytes())?;
         let path = input[..dash].strip_suffix(' ')?;
-        let (_, (open_mode, permissions, size, unit)) = details(&input[dash..]).ok()?;
-        let temporary = path.ends_with(')').then(|| path.rsplit_once(" (via temporary file ")).flatten();
+        let (open_mode, permissions, size, unit) = details(&input[dash..])?;
+        let temporary = path.ends_with(')').then(|| split_at_text(path, " (via temporary file ")).flatten();
         let path = temporary.map_or(path, |(path, _)| path);
         Some(Self { path, open_mode, permissions, size, in_characters: unit != "bytes" || !open_mode.contains('b') })
     }
@@ -67,11 +63,12 @@ impl<'a> WriteLine<'a> {
 }
 
 /// Reads `- wb: [644] 109 bytes`.
-fn details(input: &str) -> IResult<&str, (&str, &str, u64, &str)> {
-    let (input, open_mode) = preceded(tag("- "), take_till(|c| c == ':')).parse(input)?;
-    let (input, permissions) = delimited(tag(": ["), take_till(|c| c == ']'), tag("] ")).parse(input)?;
-    let (input, (size, unit)) = (terminated(size, char(' ')), alpha1).parse(input)?;
-    Ok((input, (open_mode, permissions, size, unit)))
+fn details(input: &str) -> Option<(&str, &str, u64, &str)> {
+    let (open_mode, input) = split_at_byte(input.strip_prefix("- ")?, b':')?;
+    let (permissions, input) = split_at_byte(input.strip_prefix(" [")?, b']')?;
+    let (size, input) = split_at_byte(input.strip_prefix(' ')?, b' ')?;
+    let unit = &input[..input.bytes().take_while(u8::is_ascii_alphabetic).count()];
+    Some((open_mode, permissions, size.parse().ok().filter(|_| !unit.is_empty())?, unit))
 }
 
 /// Whether the report of a read may concern a seed file or system config, going by its last letters.
@@ -90,7 +87,7 @@ pub(crate) fn config_read(input: &str) -> Option<(&str, u64)> {
 
 /// Reads `http://host/user-data (200, 721b) after 1 attempts`, if that is a seed file.
 pub(crate) fn seed_download(input: &str) -> Option<(&str, u64)> {
-    let (url, reply) = input.split_once(" (").filter(|(url, _)| is_seed(url))?;
+    let (url, reply) = split_at_text(input, " (").filter(|(url, _)| is_seed(url))?;
     let (length, _) = reply.strip_prefix("200, ")?.split_once("b)")?;
     Some((url, length.parse().ok()?))
 }

@@ -5,12 +5,15 @@ use memchr::memchr_iter;
 use super::message::Message;
 use super::prefix::{Peeled, peel};
 use crate::Level;
-use crate::text::{clip, find_byte};
+use crate::scan::{find_byte, is_between};
+use crate::text::clip;
 
 /// No prefix is longer than this, which bounds the search in a long line.
 const MAX_PREFIX: usize = 400;
 /// The length of `2024-05-01 10:00:00,123 - `.
-const STOCK_PREFIX: usize = 26;
+pub(crate) const STOCK_PREFIX: usize = 26;
+const LOWEST_PREFIX: &[u8; STOCK_PREFIX] = b"0000-00-00 00:00:00,000 - ";
+const HIGHEST_PREFIX: &[u8; STOCK_PREFIX] = b"9999-99-99 99:99:99,999 - ";
 const BANNER: &str = "Cloud-init v. ";
 const BANNER_END: &str = " seconds.";
 
@@ -37,27 +40,43 @@ pub(crate) enum Frame<'a> {
 }
 
 /// Reads `2024-05-01 10:00:00,123 - stages.py[DEBUG]: no cache found`, and no other shape.
-#[inline(always)]
 pub(crate) fn stock(line: &str) -> Option<Head<'_>> {
     let bytes = line.as_bytes();
-    bytes.first_chunk().filter(|start| is_stock_prefix(start))?;
+    bytes.first_chunk().filter(|prefix| is_stock_time(prefix))?;
     let bracket = STOCK_PREFIX + find_byte(&bytes[STOCK_PREFIX..], b'[')?;
     let (level, message) = level(&line[bracket..])?;
     let (prefix, source) = line[..bracket].split_at(STOCK_PREFIX);
     Some(Head { prefix, source: Some(source), level: Some(level), message, pasted: false })
 }
 
-/// The message of a debug record in the stock shape. It does less than [`stock`], for the records that are passed over.
-#[inline(always)]
-pub(crate) fn stock_debug_message(line: &[u8]) -> Option<&[u8]> {
-    let (start, rest) = line.split_first_chunk::<STOCK_PREFIX>()?;
-    let message = rest.get(find_byte(rest, b'[')?..)?.strip_prefix(b"[DEBUG]: ")?;
-    (is_stock_prefix(start) && !line.ends_with(BANNER_END.as_bytes())).then_some(message)
+/// A debug or info record in the stock shape that holds no banner, as nearly all lines do.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Routine<'a> {
+    pub(crate) prefix: &'a [u8],
+    pub(crate) text: &'a str,
 }
 
+impl<'a> Routine<'a> {
+    #[inline(always)]
+    pub(crate) fn parse(line: &'a str) -> Option<Self> {
+        let (prefix, rest) = line.as_bytes().split_first_chunk().filter(|(prefix, _)| is_stock_time(prefix))?;
+        let level = line.get(STOCK_PREFIX + find_byte(rest, b'[')?..)?;
+        let text = level.strip_prefix("[DEBUG]: ").or_else(|| level.strip_prefix("[INFO]: "))?;
+        (!text.starts_with(BANNER) && !text.ends_with(BANNER_END)).then(|| Self { prefix, text: text.trim_ascii_end() })
+    }
+}
+
+/// Whether a prefix is the stock one to the last digit.
 #[inline(always)]
-fn is_stock_prefix(start: &[u8; STOCK_PREFIX]) -> bool {
-    start[4] == b'-' && start[19] == b',' && start.ends_with(b" - ")
+pub(crate) fn is_stock_time(prefix: &[u8; STOCK_PREFIX]) -> bool {
+    is_between(prefix, LOWEST_PREFIX, HIGHEST_PREFIX)
+}
+
+/// Whether a line is a stock record that stops before its message.
+pub(crate) fn is_cut_head(line: &str) -> bool {
+    let bounds = LOWEST_PREFIX.iter().zip(HIGHEST_PREFIX);
+    line.bytes().zip(bounds).all(|(byte, (&lowest, &highest))| (lowest..=highest).contains(&byte))
+        && line.bytes().skip(STOCK_PREFIX).all(|byte| byte != b' ')
 }
 
 /// Frames a line of any shape.
@@ -85,15 +104,10 @@ fn glued_banner(line: &str) -> Option<&str> {
 }
 
 /// Reads `[DEBUG]: `, and returns the message behind it.
-#[inline(always)]
 fn level(input: &str) -> Option<(Level, &str)> {
-    input.strip_prefix("[DEBUG]: ").map(|message| (Level::Debug, message)).or_else(|| any_level(input))
-}
-
-fn any_level(input: &str) -> Option<(Level, &str)> {
     let input = input.strip_prefix('[')?;
     let levels =
-        [Level::Info, Level::Warning, Level::Debug, Level::Error, Level::Deprecated, Level::Critical, Level::Trace];
+        [Level::Debug, Level::Info, Level::Warning, Level::Error, Level::Deprecated, Level::Critical, Level::Trace];
     levels.into_iter().find_map(|level| {
         let message = input.strip_prefix(level.as_str())?.strip_prefix("]:")?;
         Some((level, message.strip_prefix(' ').unwrap_or(message)))
@@ -120,7 +134,8 @@ fn unmistakable<'a>(line: &'a str, peeled: Peeled<'_>) -> Option<Head<'a>> {
     let searched = clip(line, MAX_PREFIX);
     let start = [BANNER, "finish: ", "start: "].into_iter().filter_map(|anchor| searched.find(anchor)).min()?;
     let (prefix, message) = line.split_at(start);
-    let pasted = peeled.pasted || peeled.rest.trim_start().len() > message.len();
+    // Syslog keeps the level, so a sender before a bare record is the journal or the console.
+    let pasted = peeled.pasted || peeled.has_sender || peeled.rest.trim_start().len() > message.len();
     Message::parse(message).is_unmistakable().then_some(Head { prefix, source: None, level: None, message, pasted })
 }
 

@@ -6,7 +6,7 @@ use super::banner::{BannerLine, banner};
 use super::event::{self, EventLine, Root, trailing_frequency};
 use super::file::{self, WriteLine};
 use super::time::seconds;
-use crate::text::split_at_byte;
+use crate::scan::{split_at_byte, split_at_text};
 use crate::{CacheDecision, Frequency, LeftOutReason, NetworkDecision};
 
 #[derive(Clone, Copy, Debug)]
@@ -83,7 +83,6 @@ impl<'a> Message<'a> {
             Some(b'W') => text.strip_prefix("Writing to ").and_then(WriteLine::parse).map(Self::Write),
             Some(b's') => text.strip_prefix("start: ").and_then(event::start).map(Self::Event),
             Some(b'f') => text.strip_prefix("finish: ").and_then(event::finish).map(Self::Event),
-
             _ => rare(text),
         };
         known.unwrap_or(Self::Other)
@@ -96,7 +95,7 @@ impl<'a> Message<'a> {
             Self::Event(event) => {
                 event.name.root != Root::Current
                     || event.name.path.starts_with("azure-ds/")
-                    || (event.name.module().is_some() && event.text.contains("config-"))
+                    || (event.name.module.is_some() && event.text.contains("config-"))
             }
             _ => false,
         }
@@ -105,7 +104,7 @@ impl<'a> Message<'a> {
 
 /// Recognises, as cheaply as possible, the messages that make up most of a log and say nothing of use.
 #[inline(always)]
-pub(crate) fn is_noise(text: &[u8]) -> bool {
+fn is_noise(text: &[u8]) -> bool {
     let starts = |start: &str| text.starts_with(start.as_bytes());
     match text.first() {
         Some(b'R') => {
@@ -190,11 +189,12 @@ fn starting_with_a(text: &str) -> Option<Message<'_>> {
 
 fn starting_with_c(text: &str) -> Option<Message<'_>> {
     if let Some(rest) = text.strip_prefix("Cloud-init ") {
-        let signal = || Some(Message::Fact(Fact::Signal(rest.split_once(" received ")?.1.split_once(", exiting")?.0)));
+        let signal =
+            || Some(Message::Fact(Fact::Signal(split_at_text(rest, " received ")?.1.split_once(", exiting")?.0)));
         return banner(text).ok().map(|(_, banner)| Message::Banner(banner)).or_else(signal);
     }
     let (module, rest) = text.strip_prefix("Config specified module ")?.split_once(" has an unknown frequency ")?;
-    let frequency = rest.split_once(" is deprecated").map_or(rest, |(frequency, _)| frequency);
+    let frequency = split_at_text(rest, " is deprecated").map_or(rest, |(frequency, _)| frequency);
     Some(Message::Fact(Fact::UnknownFrequency { module, frequency }))
 }
 
@@ -207,7 +207,7 @@ fn starting_with_small_c(text: &str) -> Option<Message<'_>> {
     }
     if text.starts_with("cloud-init mode '") || text.starts_with("cloud-init stage: '") {
         // Up to 24.3 the first figure is by the wall clock, and the one in brackets by the uptime.
-        let (_, took) = text.split_once("' took ")?;
+        let (_, took) = split_at_text(text, "' took ")?;
         let steady = took.split_once('(').map_or(took, |(_, by_uptime)| by_uptime);
         return Some(Message::StageOver(seconds(steady).ok().map(|(_, duration)| duration)));
     }
@@ -243,21 +243,19 @@ fn rare(text: &str) -> Option<Message<'_>> {
         b'm' if starts("manual cache clean ") => Fact::ManualCacheClean { by_marker: text.contains("from marker") },
         b'P' if starts("Python version change detected") => Fact::PythonPurge,
         b'p' => Fact::PreviousId(text.strip_prefix("previous iid found to be ")?),
-
         b'L' if starts("Looking for ") => {
-            Fact::DatasourceList(text.split_once("data source in: ")?.1.split_once(']')?.0)
+            Fact::DatasourceList(split_at_text(text, "data source in: ")?.1.split_once(']')?.0)
         }
-        b'L' => Fact::Datasource(text.strip_prefix("Loaded datasource ")?.split_once(" - ")?.1),
+        b'L' => Fact::Datasource(split_at_text(text.strip_prefix("Loaded datasource ")?, " - ")?.1),
         b'S' if starts("Setting the hostname to ") => {
-            let (fqdn, hostname) =
-                text.strip_prefix("Setting the hostname to ")?.strip_suffix(')')?.split_once(" (")?;
+            let names = text.strip_prefix("Setting the hostname to ")?.strip_suffix(')')?;
+            let (fqdn, hostname) = split_at_text(names, " (")?;
             Fact::Hostname { fqdn, hostname }
         }
         b'S' => left_out(text.strip_prefix("Skipping modules ")?)?,
         b'U' if starts("Used fallback datasource") => Fact::Fallback,
         b'U' if starts("Unexpected error while running command") => return Some(Message::CommandFailed),
         b'F' if starts("Failed running ") => return Some(Message::CommandFailed),
-
         b'h' if starts("hotplug-hook called with") => return Some(Message::HotplugStart),
         b'E' if starts("Exiting hotplug handler") => return Some(Message::HotplugEnd),
         _ => return None,
@@ -269,10 +267,9 @@ fn rare(text: &str) -> Option<Message<'_>> {
 fn stage_flow(text: &str) -> Option<Fact<'_>> {
     let text = text.strip_prefix("[local] ").or_else(|| text.strip_prefix("[net] ")).unwrap_or(text);
     if let Some(target) = text.strip_prefix("init will now be targeting instance id: ") {
-        return Some(match target.rsplit_once(". new=") {
-            Some((id, new)) => Fact::InstanceId(id, Some(new == "True")),
-            None => Fact::InstanceId(target, None),
-        });
+        let ending = |ending, new| Some(Fact::InstanceId(target.strip_suffix(ending)?, Some(new)));
+        let unknown = || Fact::InstanceId(split_at_text(target, ". new=").map_or(target, |(id, _)| id), None);
+        return Some(ending(". new=False", false).or_else(|| ending(". new=True", true)).unwrap_or_else(unknown));
     }
     let exits_early = text.starts_with("Exiting. datasource ") && text.ends_with(" in local mode");
     let applies_now = text.ends_with(" is in local mode, will apply init modules now.");
@@ -281,7 +278,7 @@ fn stage_flow(text: &str) -> Option<Fact<'_>> {
 
 /// Reads `'ntp,runcmd' because no applicable config is provided.`
 fn left_out(text: &str) -> Option<Fact<'_>> {
-    let (names, why) = text.split_once(" because ")?;
+    let (names, why) = split_at_text(text, " because ")?;
     let reason =
         if why.starts_with("no applicable") { LeftOutReason::NotConfigured } else { LeftOutReason::OtherDistro };
     Some(Fact::LeftOut(reason, names))

@@ -22,7 +22,9 @@ pub(crate) struct Peeled<'a> {
     pub(crate) time: Option<Timestamp>,
     /// Some of the prefix was added by a paste.
     pub(crate) pasted: bool,
-    /// The prefix names another program.
+    /// The prefix names the program that printed the line.
+    pub(crate) has_sender: bool,
+    /// That is another program.
     pub(crate) foreign: bool,
 }
 
@@ -32,11 +34,13 @@ pub(crate) fn peel(line: &str) -> Peeled<'_> {
     for _ in 0..MAX_LAYERS {
         let input = peeled.rest.trim_start();
         peeled.rest = if let Ok((rest, time)) = time_field(input) {
+            // cloud-init writes one time, and never an uptime. Others come from the journal or the console.
+            peeled.pasted |= peeled.time.is_some() || time.dating == Dating::Relative;
             // The innermost time is cloud-init's own, unless it is a mere uptime.
             peeled.time = peeled.time.filter(|_| time.dating == Dating::Relative).or(Some(time));
             rest
         } else if let Ok((rest, ours)) = sender(input, peeled.time.is_some()) {
-            peeled.foreign = !ours;
+            (peeled.has_sender, peeled.foreign) = (true, !ours);
             rest
         } else if let Ok((rest, _)) = leaving(input) {
             peeled.pasted = true;
@@ -49,10 +53,16 @@ pub(crate) fn peel(line: &str) -> Peeled<'_> {
 }
 
 /// The time in the prefix of a record, even behind text that [`peel`] does not know.
-pub(crate) fn time_in(prefix: &str) -> Option<Timestamp> {
-    let stock = prefix.strip_suffix(" - ").map(str::as_bytes).and_then(<[u8]>::last_chunk::<23>);
-    let anywhere = || prefix.char_indices().find_map(|(at, _)| Some(timestamp(&prefix[at..]).ok()?.1));
-    stock.and_then(stock_time).map(Timestamp::full).or_else(|| peel(prefix).time).or_else(anywhere)
+#[inline(always)]
+pub(crate) fn time_in(prefix: &[u8]) -> Option<Timestamp> {
+    let stock = prefix.strip_suffix(b" - ").and_then(<[u8]>::last_chunk::<23>);
+    stock.and_then(stock_time).map(Timestamp::full).or_else(|| unusual_time_in(prefix))
+}
+
+#[inline(never)]
+fn unusual_time_in(prefix: &[u8]) -> Option<Timestamp> {
+    let prefix = str::from_utf8(prefix).ok()?;
+    peel(prefix).time.or_else(|| prefix.char_indices().find_map(|(at, _)| Some(timestamp(&prefix[at..]).ok()?.1)))
 }
 
 /// Reads `10:00:00 `, `2024-05-01 10:00:00,123 - `, `[10:00:00] ` or `Wed 2024-05-01 10:00:00 UTC `.

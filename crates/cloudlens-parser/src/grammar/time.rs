@@ -2,13 +2,15 @@ use std::time::Duration;
 
 use chrono::{NaiveDate, NaiveDateTime, NaiveTime, TimeDelta};
 use nom::branch::alt;
-use nom::bytes::complete::{tag, take, take_while_m_n};
+use nom::bytes::complete::{tag, take};
 use nom::character::complete::{alpha1, char, digit1, one_of, space0, space1, u32 as whole};
 use nom::combinator::{map_opt, opt, value};
+use nom::error::{Error, ErrorKind};
 use nom::sequence::{delimited, preceded, terminated};
 use nom::{IResult, Parser};
 
 use crate::Dating;
+use crate::scan::is_between;
 
 /// The year of a time that has none. It is a leap year, so that 29 February exists.
 const PLACEHOLDER_YEAR: i32 = 2000;
@@ -32,14 +34,12 @@ impl Timestamp {
 }
 
 /// Reads exactly `2024-05-01 10:00:00,123` by position, which the stock format is common enough to deserve.
+#[inline(always)]
 pub(crate) fn stock_time(text: &[u8; 23]) -> Option<NaiveDateTime> {
-    const LOWEST: &[u8; 23] = b"0000-00-00 00:00:00,000";
-    const SPAN: [u8; 23] = [9, 9, 9, 9, 0, 9, 9, 0, 9, 9, 0, 9, 9, 0, 9, 9, 0, 9, 9, 0, 9, 9, 9];
-    let digits: [u8; 23] = std::array::from_fn(|at| text[at].wrapping_sub(LOWEST[at]));
-    if digits.iter().zip(SPAN).fold(false, |wrong, (&digit, span)| wrong | (digit > span)) {
+    if !is_between(text, b"0000-00-00 00:00:00,000", b"9999-99-99 99:99:99,999") {
         return None;
     }
-    let digit = |at: usize| u32::from(digits[at]);
+    let digit = |at: usize| u32::from(text[at] & 0xf);
     let pair = |at: usize| digit(at) * 10 + digit(at + 1);
     let date = NaiveDate::from_ymd_opt((pair(0) * 100 + pair(2)).cast_signed(), pair(5), pair(8))?;
     date.and_hms_milli_opt(pair(11), pair(14), pair(17), pair(20) * 10 + digit(22))
@@ -127,6 +127,11 @@ fn month(input: &str) -> IResult<&str, u32> {
         .parse(input)
 }
 
-fn digits<'a>(count: usize) -> impl Parser<&'a str, Output = u32, Error = nom::error::Error<&'a str>> {
-    map_opt(take_while_m_n(count, count, |c: char| c.is_ascii_digit()), |text: &str| text.parse().ok())
+#[inline(always)]
+fn digits<'a>(count: usize) -> impl Parser<&'a str, Output = u32, Error = Error<&'a str>> {
+    move |input: &'a str| {
+        let split = input.split_at_checked(count).filter(|(digits, _)| digits.bytes().all(|b| b.is_ascii_digit()));
+        let (digits, rest) = split.ok_or(nom::Err::Error(Error::new(input, ErrorKind::Digit)))?;
+        Ok((rest, digits.bytes().fold(0, |number, digit| number * 10 + u32::from(digit - b'0'))))
+    }
 }

@@ -6,19 +6,14 @@ use nom::character::complete::{anychar, char, one_of};
 use nom::combinator::{opt, recognize};
 use nom::{IResult, Parser};
 
-use super::{Line, Tally};
+use super::{Line, Sink, Tally};
 use crate::{DamageKind, Position};
 
 const ESCAPE: char = '\x1b';
 
 /// Mends one physical line. A run of NUL bytes stands for lost text, so what follows it is a line of its own.
-pub(super) fn mend(
-    bytes: &[u8],
-    position: Position,
-    ended: bool,
-    tally: &mut Tally,
-    sink: &mut impl FnMut(Line<'_>, &mut Tally),
-) {
+#[inline(never)]
+pub(super) fn mend(bytes: &[u8], position: Position, ended: bool, tally: &mut Tally, sink: &mut impl Sink) {
     let text = String::from_utf8_lossy(bytes);
     if text.starts_with('\u{feff}') {
         tally.note(DamageKind::ByteOrderMark, position);
@@ -41,7 +36,7 @@ pub(super) fn mend(
         let ended = ended && pieces.peek().is_none();
         if ended || !piece.is_empty() {
             // Files that were joined with `cat` keep their marks in the middle.
-            sink(Line { text: piece.trim_start_matches('\u{feff}'), position, ended }, tally);
+            sink.line(Line { text: piece.trim_start_matches('\u{feff}'), position, ended }, tally);
         }
     }
 }

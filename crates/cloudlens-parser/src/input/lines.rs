@@ -1,9 +1,10 @@
 use std::io::{self, ErrorKind, Read};
 
-use memchr::{memchr, memchr_iter, memchr3, memrchr};
+use memchr::{memchr, memrchr};
 
 use super::utf16::{Endian, Utf16};
 use super::{Tally, clean, json};
+use crate::scan::find_unprintable;
 use crate::{DamageKind, Position};
 
 /// Small enough to stay in the processor's cache through the passes over it.
@@ -11,9 +12,7 @@ const CHUNK: usize = 64 << 10;
 const MAX_LINE: usize = 1 << 20;
 /// A guest agent's reply holds a whole log in one line.
 const MAX_JSON_LINE: usize = 64 << 20;
-const ESCAPE: u8 = 0x1b;
 const SNIFFED: u64 = 256;
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// A line without its end.
 #[derive(Clone, Copy, Debug)]
@@ -22,6 +21,16 @@ pub(crate) struct Line<'a> {
     pub(crate) position: Position,
     /// It had a newline. Without one it may have been cut.
     pub(crate) ended: bool,
+}
+
+/// Takes the lines of a file.
+pub(crate) trait Sink {
+    fn line(&mut self, line: Line<'_>, tally: &mut Tally);
+
+    /// Takes the lines at the start of `bytes` that need no cleaning or splitting, and gives back the rest.
+    fn foreseen_lines<'b>(&mut self, bytes: &'b [u8], _: &mut Position) -> &'b [u8] {
+        bytes
+    }
 }
 
 /// Reads a series of files as lines.
@@ -33,7 +42,7 @@ pub(crate) struct Files {
 
 impl Files {
     /// Hands every line of the next file to `sink`, including all that came before an error.
-    pub(crate) fn read(&mut self, mut source: impl Read, sink: impl FnMut(Line<'_>, &mut Tally)) -> io::Result<()> {
+    pub(crate) fn read(&mut self, mut source: impl Read, sink: &mut impl Sink) -> io::Result<()> {
         let position = Position { file: self.next, line: 1 };
         self.next = self.next.saturating_add(1);
         let mut head = Vec::new();
@@ -62,10 +71,10 @@ struct Splitter<'a, S> {
     /// A lone CR ends each line. Anywhere else it belongs to a progress bar.
     ends_in_cr: bool,
     tally: &'a mut Tally,
-    sink: S,
+    sink: &'a mut S,
 }
 
-impl<S: FnMut(Line<'_>, &mut Tally)> Splitter<'_, S> {
+impl<S: Sink> Splitter<'_, S> {
     fn drain(&mut self, source: &mut dyn Read) -> io::Result<()> {
         let mut buffer = vec![0; CHUNK];
         let result = loop {
@@ -96,19 +105,17 @@ impl<S: FnMut(Line<'_>, &mut Tally)> Splitter<'_, S> {
         self.extend_partial(&bytes[last + 1..]);
     }
 
-    /// Checks a block at once, so that a sound line costs no more than finding its end.
-    fn whole_lines(&mut self, block: &[u8]) {
-        let sound = simdutf8::basic::from_utf8(block).ok().filter(|_| memchr3(0, b'\r', ESCAPE, block).is_none());
-        let mut start = 0;
-        for end in memchr_iter(b'\n', block) {
-            match sound {
-                Some(text) if block[start] != BYTE_ORDER_MARK[0] => {
-                    (self.sink)(Line { text: &text[start..end], position: self.position, ended: true }, self.tally);
-                }
-                _ => clean::mend(&block[start..end], self.position, true, self.tally, &mut self.sink),
+    fn whole_lines(&mut self, mut rest: &[u8]) {
+        loop {
+            rest = self.sink.foreseen_lines(rest, &mut self.position);
+            let Some(unprintable) = find_unprintable(rest) else { return };
+            let end = if rest[unprintable] == b'\n' { Some(unprintable) } else { memchr(b'\n', rest) };
+            let Some((line, after)) = end.map(|end| (&rest[..end], &rest[end + 1..])) else { return };
+            match simdutf8::basic::from_utf8(line).ok().filter(|_| line.len() == unprintable) {
+                Some(text) => self.sink.line(Line { text, position: self.position, ended: true }, self.tally),
+                None => clean::mend(line, self.position, true, self.tally, self.sink),
             }
-            self.position.line = self.position.line.saturating_add(1);
-            start = end + 1;
+            (rest, self.position) = (after, self.position.next_line());
         }
     }
 
@@ -131,8 +138,8 @@ impl<S: FnMut(Line<'_>, &mut Tally)> Splitter<'_, S> {
         if std::mem::take(&mut self.overlong) {
             self.tally.note(DamageKind::LongLine, self.position);
         }
-        clean::mend(&self.partial, self.position, ended, self.tally, &mut self.sink);
+        clean::mend(&self.partial, self.position, ended, self.tally, self.sink);
         self.partial.clear();
-        self.position.line = self.position.line.saturating_add(1);
+        self.position = self.position.next_line();
     }
 }

@@ -6,7 +6,7 @@ mod lines;
 mod utf16;
 
 pub(crate) use clean::without_colour;
-pub(crate) use lines::{Files, Line};
+pub(crate) use lines::{Files, Line, Sink};
 
 use crate::{Damage, DamageKind, Position};
 

@@ -52,6 +52,13 @@ pub struct Position {
     pub line: u32,
 }
 
+impl Position {
+    #[inline]
+    pub(crate) fn next_line(self) -> Self {
+        Self { line: self.line.saturating_add(1), ..self }
+    }
+}
+
 /// How much of a time the text really gave. The rest of the [`NaiveDateTime`] is a placeholder.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]

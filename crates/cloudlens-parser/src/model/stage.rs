@@ -35,6 +35,7 @@ impl Stage {
     }
 
     /// Reads a stage as events, banners or `status.json` spell it.
+    #[inline]
     pub fn parse(name: &str) -> Option<Self> {
         match name {
             "init-local" => Some(Self::InitLocal),

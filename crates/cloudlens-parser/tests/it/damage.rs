@@ -41,7 +41,9 @@ fn the_leavings_of_a_power_cut() {
     survives(between_boots(b"2026-06-18 09:27:12,000 - util.py[DEBUG]: Reading fr\0\0\0"), &[NulBytes, CutLine]);
     survives(between_boots(b"2026-06-18 09:27:12,000 - util.py[DEBUG]: Reading from /pr"), &[CutLine]);
     survives(between_boots(b"2026-06-18 09:2"), &[PastedPrefix]);
-    survives(CLEAN.clone() + "2026-06-26 09:27:12,000 - util.py[DEBUG]: Read", &[CutLine]);
+    for cut in ["2026-06-26 09:27:12,000 - util.py[DEBUG]: Read", "2026-06-26 09:27:12,000 - util.py[DEB", "2026-0"] {
+        survives(CLEAN.clone() + cut, &[CutLine]);
+    }
 }
 
 #[test]
@@ -75,8 +77,8 @@ fn pastes() {
     survives(prefixed(|_| "> ".into()), &[PastedPrefix]);
     survives(prefixed(|_| "    ".into()), &[PastedPrefix]);
     survives(prefixed(|_| "    amazon-ebs.image: ".into()), &[PastedPrefix]);
-    survives(prefixed(|_| "Jun 18 11:27:10 pi cloud-init[412]: ".into()), &[]);
-    survives(prefixed(|_| "[   12.345678] cloud-init[412]: ".into()), &[]);
+    survives(prefixed(|_| "Jun 18 11:27:10 pi cloud-init[412]: ".into()), &[PastedPrefix]);
+    survives(prefixed(|_| "[   12.345678] cloud-init[412]: ".into()), &[PastedPrefix]);
 }
 
 #[test]
@@ -99,6 +101,11 @@ fn a_log_that_starts_in_mid_stage() {
     assert!(log.boots[0].starts_mid_way && log.boots[0].complete);
     assert!(modules(&clean.boots[0]).ends_with(&modules(&log.boots[0])));
     assert_eq!((&*log.boots[0].modules[0].name, log.boots[0].instance_id.as_deref()), ("mounts", Some("web-01")));
+}
+
+#[test]
+fn a_log_that_lacks_only_its_first_banner() {
+    assert_eq!(damage(&parse(CLEAN.split_once('\n').unwrap().1)), [StartsMidBoot]);
 }
 
 #[test]

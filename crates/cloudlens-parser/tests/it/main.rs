@@ -6,6 +6,7 @@ mod boundaries;
 mod clock;
 mod damage;
 mod excerpts;
+mod long_logs;
 mod output;
 mod properties;
 mod recordings;
