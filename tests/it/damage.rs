@@ -21,6 +21,7 @@ fn damaged(log: &str) -> Vec<(&'static str, Vec<u8>)> {
     let (most, last) = (most.concat(), last.concat());
     let (time, _) = last.split_once(" - ").unwrap();
     let numbered = lines.iter().zip(1..).map(|(line, number)| format!("{number}:{line}")).collect();
+    let prefixed = |prefix: &str| lines.iter().map(|line| format!("{prefix}{line}")).collect();
     let texts = [
         ("a start in the middle of a boot", lines[40..].concat()),
         ("NUL bytes", format!("{most}{}{last}", "\0".repeat(4096))),
@@ -33,6 +34,8 @@ fn damaged(log: &str) -> Vec<(&'static str, Vec<u8>)> {
         ("text that is no log record", format!("```\n{log}```\n")),
         ("colour codes", log.replace("DEBUG", "\x1b[01;31m\x1b[KDEBUG\x1b[m\x1b[K")),
         ("a pasted prefix", numbered),
+        ("a pasted prefix", prefixed("Jun 18 09:30:00 pi cloud-init[612]: ")),
+        ("a pasted prefix", prefixed("[   12.345678] cloud-init[612]: ")),
     ];
     let utf16 = format!("\u{feff}{log}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let latin1 = [most.as_bytes(), time.as_bytes(), b" - util.py[DEBUG]: caf\xe9\n", last.as_bytes()].concat();
@@ -55,19 +58,12 @@ fn a_damaged_log_gives_the_same_boots_and_a_note() {
 }
 
 #[test]
-fn journal_and_console_prefixes_change_no_boot() {
-    let desk = Desk::healthy();
-    for prefix in ["Jun 18 09:30:00 pi cloud-init[612]: ", "[   12.345678] cloud-init[612]: "] {
-        desk.write("copy.log", desk.read(LOG).lines().map(|line| format!("{prefix}{line}\n")).collect::<String>());
-        assert_eq!(boots(&desk, "copy.log"), boots(&desk, LOG), "{prefix}");
-    }
-}
-
-#[test]
 fn a_compressed_log_is_read_under_any_name() {
     let desk = Desk::healthy();
     for compressor in ["gzip", "xz"] {
         desk.tool("sh", &["-c", &format!("{compressor} < {LOG} > notes.txt")]);
         assert_eq!(boots(&desk, "notes.txt"), boots(&desk, LOG), "{compressor}");
+        desk.run("boots notes.txt").says(&format!("notes.txt: compressed with {compressor}"));
+        desk.run("check notes.txt").exits(0).says(&format!("notes.txt: compressed with {compressor}"));
     }
 }

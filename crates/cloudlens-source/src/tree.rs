@@ -83,6 +83,12 @@ impl Tree {
         compression::decompress_file(self.open(path)?).map_err(|error| Error::from_io(path, error))
     }
 
+    /// `gzip`, `xz` or `zstd`, if [`open_decompressed`](Self::open_decompressed) would undo one of them.
+    pub fn compression(&self, path: &str) -> Option<&'static str> {
+        let head = compression::head(&mut self.open(path).ok()?).ok()?;
+        Some(compression::Codec::detect(&head)?.program())
+    }
+
     /// The names in a directory, sorted.
     pub fn list(&self, dir: &str) -> Result<Vec<String>, Error> {
         self.at(dir, Goal::Target, |clean, metadata| {

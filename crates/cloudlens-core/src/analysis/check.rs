@@ -4,7 +4,7 @@ use cloudlens_config::UnresolvedKind;
 use cloudlens_input::Kind;
 
 use crate::case::Case;
-use crate::machine::Machine;
+use crate::machine::{Machine, without_compression};
 use crate::report::{Check, Confidence, Finding, Gap, Health, Intent, MachineSummary, Severity};
 use crate::seed::Reach;
 use crate::verdict::Judged;
@@ -104,18 +104,23 @@ fn summary(machine: &Machine) -> MachineSummary {
     }
 }
 
-/// Each kind of damage, and whether it may have cost records.
-pub(super) fn log_damage(machine: &Machine) -> impl Iterator<Item = (String, bool)> {
-    machine.history.log.damage.iter().map(|damage| {
-        let file =
-            machine.history.files.get(usize::from(damage.first.file)).map(|file| machine.disk.input.display_path(file));
-        (format!("{}: {damage}", file.as_deref().unwrap_or("the log")), damage.kind.may_lose_records())
-    })
+/// One note for each thing that was wrong with the log.
+pub(super) fn log_damage(machine: &Machine) -> Vec<String> {
+    let (input, history) = (&machine.disk.input, &machine.history);
+    let disguised = history.files.iter().filter_map(|file| {
+        let name = Some(input.display_path(file)).filter(|name| without_compression(name) == name)?;
+        Some(format!("{name}: compressed with {}, which its name does not say", input.tree.compression(file)?))
+    });
+    let in_text = history.log.damage.iter().map(|damage| {
+        let file = history.files.get(usize::from(damage.first.file)).map(|file| input.display_path(file));
+        format!("{}: {damage}", file.as_deref().unwrap_or("the log"))
+    });
+    disguised.chain(in_text).collect()
 }
 
 pub(super) fn gaps(machine: &Machine) -> Vec<Gap> {
     let (kind, mut gaps) = (machine.disk.input.kind, machine.disk.gaps());
-    let mut unseen: Vec<String> = log_damage(machine).map(|(text, _)| text).collect();
+    let mut unseen = log_damage(machine);
     let could_read = gaps.iter().all(|gap| !gap.unreadable);
     if kind == Kind::Log {
         unseen.push(

@@ -86,7 +86,7 @@ impl Analysis {
 
     /// What was wrong with the text of the log.
     pub fn log_damage(&self) -> Vec<String> {
-        check::log_damage(&self.case.machine).map(|(text, _)| text).collect()
+        check::log_damage(&self.case.machine)
     }
 
     /// Every boot, oldest first.

@@ -52,9 +52,15 @@ impl Codec {
     }
 }
 
-pub(crate) fn decompress_file(mut reader: Box<dyn Read>) -> io::Result<Box<dyn Read>> {
+/// As much of a file as tells its compression.
+pub(crate) fn head(reader: &mut impl Read) -> io::Result<Vec<u8>> {
     let mut head = Vec::new();
-    reader.by_ref().take(MAGIC_BYTES).read_to_end(&mut head)?;
+    reader.take(MAGIC_BYTES).read_to_end(&mut head)?;
+    Ok(head)
+}
+
+pub(crate) fn decompress_file(mut reader: Box<dyn Read>) -> io::Result<Box<dyn Read>> {
+    let head = head(&mut reader)?;
     let codec = Codec::detect(&head);
     let whole = Cursor::new(head).chain(reader);
     Ok(match codec {
