@@ -6,7 +6,8 @@
 pub enum Error {
     /// The source is one file, and none of it comes from cloud-init.
     #[error(
-        "{0} is not a cloud-init log, `analyze` output, user-data, an archive or a disk image (try /var/log/cloud-init.log, or the machine's root)"
+        "{0} is not a cloud-init log, `analyze` output, user-data, an archive or a disk image (try \
+         /var/log/cloud-init.log, or the machine's root)"
     )]
     NotALog(String),
     /// A file that the answer needs cannot be read.

@@ -132,10 +132,14 @@ fn of_duplicate(problem: &Problem) -> Option<Mistake> {
 fn of_overwrite(overwrite: &Overwrite) -> Mistake {
     let key = key_path(&overwrite.key);
     let (title, advice) = match overwrite.kind {
-        OverwriteKind::DuplicateKey => (format!("{key} appears twice, and only the last counts"), format!("Join the two into one `{key}`.")),
+        OverwriteKind::DuplicateKey => {
+            (format!("{key} appears twice, and only the last counts"), format!("Join the two into one `{key}`."))
+        }
         _ => (
             format!("one part's {key} replaces another's"),
-            "Join them in one part, or add `merge_how: list(append)+dict(no_replace,recurse_list)+str()` to the later one.".to_owned(),
+            "Join them in one part, or add `merge_how: \
+             list(append)+dict(no_replace,recurse_list)+str()` to the later one."
+                .to_owned(),
         ),
     };
     let mistake =

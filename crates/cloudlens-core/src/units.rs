@@ -2,7 +2,7 @@
 
 /// A number and its noun: `1 boot`, `2 boots`.
 pub fn count(number: usize, noun: &str) -> String {
-    crate::words::count(number, noun)
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 /// A duration, in at most seven columns.

@@ -1,6 +1,10 @@
 //! Small pieces of English, and text made safe for a terminal.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
+use std::hash::Hash;
+
+pub(crate) use crate::units::count;
 
 /// Makes control characters and direction overrides visible, so that text from a source stays text.
 ///
@@ -22,11 +26,6 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 
 pub(crate) fn steers_terminal(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
-/// `1 file`, `2 files`.
-pub(crate) fn count(n: usize, noun: &str) -> String {
-    format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
 }
 
 /// `a`, `a and b`, `a, b and c`, and past four `a, b, c and 2 more`.
@@ -75,12 +74,7 @@ pub(crate) fn parent(path: &str) -> &str {
 }
 
 /// The values in their order, each once.
-pub(crate) fn unique<T: PartialEq>(values: impl IntoIterator<Item = T>) -> Vec<T> {
-    let mut kept = Vec::new();
-    for value in values {
-        if !kept.contains(&value) {
-            kept.push(value);
-        }
-    }
-    kept
+pub(crate) fn unique<T: Clone + Eq + Hash>(values: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut seen = HashSet::new();
+    values.into_iter().filter(|value| seen.insert(value.clone())).collect()
 }

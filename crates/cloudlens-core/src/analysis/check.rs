@@ -32,7 +32,7 @@ fn loss_headline(items: &[&Judged], findings: &[Finding]) -> Option<String> {
     let is_reported = |judged: &&&Judged| {
         findings
             .iter()
-            .any(|finding| finding.modules.iter().any(|module| module == judged.module() || judged.is_command))
+            .any(|finding| finding.modules.iter().any(|module| module == judged.module() || judged.kind.is_command()))
     };
     let lost: Vec<&&Judged> = items.iter().filter(|judged| judged.item.intent.is_lost()).filter(is_reported).collect();
     let (first, rest) = lost.split_first()?;
@@ -40,10 +40,9 @@ fn loss_headline(items: &[&Judged], findings: &[Finding]) -> Option<String> {
     Some(match (first.item.intent, first.item.confidence) {
         (Intent::Failed, _) => return None,
         _ if first.origin.is_none() => format!("{}, so the edit was probably not applied.", first.loss),
-        (_, Confidence::Likely) => {
-            format!("{}, and rebooting will not change that.", first.loss.replacen(" not ", " probably not ", 1))
+        (_, confidence) if proven == 0 || confidence == Confidence::Likely => {
+            format!("{}, and rebooting will not change that.", first.hedged_loss())
         }
-        _ if proven == 0 => format!("{}, and rebooting will not change that.", first.loss),
         _ => format!("{}, and {} lost too. Rebooting will not change that.", first.loss, more(proven)),
     })
 }
@@ -85,7 +84,7 @@ fn quiet_headline(case: &Case, items: &[&Judged], gaps: &[Gap]) -> (Health, Stri
     } else {
         (Health::Healthy, "Everything you asked for was applied. Nothing is waiting for the next boot.".to_owned())
     };
-    let is_off = case.next.stop.as_ref().is_some_and(|stop| stop.kind.is_deliberate());
+    let is_off = case.next.switched_off().is_some();
     (health, if is_off { format!("{text} cloud-init is switched off.") } else { text })
 }
 

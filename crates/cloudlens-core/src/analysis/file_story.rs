@@ -3,21 +3,12 @@
 use cloudlens_parser::Frequency;
 use globset::Glob;
 
+use super::network;
 use crate::case::Case;
 use crate::catalogue::{self, MODULES};
+use crate::effects::Kind;
 use crate::report::{Evidence, FileStory};
 use crate::{Error, words};
-
-/// Not a module: the local stage renders these.
-pub(super) const NETWORK: &str = "network";
-const NETWORK_FILES: [&str; 6] = [
-    "/etc/netplan/50-cloud-init.yaml",
-    "/etc/network/interfaces.d/50-cloud-init*",
-    "/etc/systemd/network/10-cloud-init-*",
-    "/etc/NetworkManager/system-connections/cloud-init-*",
-    "/etc/sysconfig/network*/ifcfg-*",
-    "/etc/udev/rules.d/70-persistent-net.rules",
-];
 
 /// The modules that write a file, the most telling first, and its story.
 pub(super) fn of(case: &Case, given: &str) -> Result<(Vec<String>, FileStory), Error> {
@@ -40,9 +31,11 @@ pub(super) fn of(case: &Case, given: &str) -> Result<(Vec<String>, FileStory), E
             Some((run.name.to_string(), evidence.at(machine.history.dated(Some(index), run.start))))
         })
     });
-    let asked = case.judgement.items.iter().filter(|judged| {
-        judged.module().starts_with("write_files") && judged.item.label.trim_start_matches("append to ") == path
-    });
+    let asked = case
+        .judgement
+        .items
+        .iter()
+        .filter(|judged| matches!(&judged.kind, Kind::File { path: asked, .. } if asked == path));
     let known = MODULES.iter().filter(|module| matches(module.files)).map(|module| module.name.to_owned());
     let modules = words::unique(
         asked
@@ -53,7 +46,7 @@ pub(super) fn of(case: &Case, given: &str) -> Result<(Vec<String>, FileStory), E
     let last_write = logged.map(|(_, evidence)| evidence);
     match modules.first() {
         Some(module) => Ok((modules.clone(), by_module(case, module, path, last_write))),
-        None if matches(&NETWORK_FILES) => Ok((vec![NETWORK.to_owned()], by_network(case, path))),
+        None if matches(&network::FILES) => Ok((vec![network::NAME.to_owned()], network::file_story(case, path))),
         None => Err(Error::UnknownFile(path.to_owned())),
     }
 }
@@ -77,18 +70,13 @@ fn by_module(case: &Case, module: &str, path: &str, last_write: Option<Evidence>
             "once per instance. An edit by hand lasts until the id changes or `cloud-init clean` is run".to_owned()
         }
     };
-    let remove = setting.map_or_else(
-        || format!("Take {module} out of its module list."),
-        |(key, _)| format!("Change or remove `{key}` in the config."),
-    );
-    let how_to_stop = match module {
-        _ if switched_off || case.next.module(module).is_none() => "Nothing needs stopping: something other than cloud-init changes it.".to_owned(),
-        "update_etc_hosts" => "Edit the template in /etc/cloud/templates instead, or set `manage_etc_hosts: localhost` where it is set now.".to_owned(),
-        "set_hostname" | "update_hostname" => "Set `preserve_hostname: true`.".to_owned(),
-        "set_passwords" if path.starts_with("/etc/ssh") => "Change or remove `ssh_pwauth`. sshd keeps the first value that it reads, so a drop-in named 10-local.conf also wins over this file.".to_owned(),
-        "ssh" if path.contains("ssh_host_") => "Set `ssh_deletekeys: false`, but never in an image that is cloned.".to_owned(),
-        "apt_configure" => "Set `apt: {preserve_sources_list: true}`, or change `apt` in the config.".to_owned(),
-        _ => remove,
+    let how_to_stop = match (usual_way_to_stop(module, path), setting) {
+        _ if switched_off || case.next.module(module).is_none() => {
+            "Nothing needs stopping: something other than cloud-init changes it.".to_owned()
+        }
+        (Some(way), _) => way.to_owned(),
+        (None, Some((key, _))) => format!("Change or remove `{key}` in the config."),
+        (None, None) => format!("Take {module} out of its module list."),
     };
     let cause = setting.map(|(key, node)| machine.disk.cite_origin(&node.origin, format!("{key} is set here")));
     FileStory {
@@ -99,21 +87,19 @@ fn by_module(case: &Case, module: &str, path: &str, last_write: Option<Evidence>
     }
 }
 
-fn by_network(case: &Case, path: &str) -> FileStory {
-    let machine = &case.machine;
-    let applied = machine.history.since(0).rev().find_map(|(index, boot)| {
-        let network =
-            boot.network.as_ref().filter(|network| network.decision == cloudlens_parser::NetworkDecision::Applied)?;
-        Some(machine.cite_log(network.position, format!("boot {} applied the network config", index + 1)))
-    });
-    let next = if case.next.applies_network && case.next.stop.is_none() { "will" } else { "will not" };
-    FileStory {
-        path: path.to_owned(),
-        written: format!(
-            "No module does: cloud-init renders it from the network config, for each new instance and on some clouds on every boot. The next boot {next}."
-        ),
-        how_to_stop: "Put `network: {config: disabled}` in /etc/cloud/cloud.cfg.d/99-disable-network-config.cfg."
-            .to_owned(),
-        evidence: applied.into_iter().collect(),
-    }
+fn usual_way_to_stop(module: &str, path: &str) -> Option<&'static str> {
+    Some(match module {
+        "update_etc_hosts" => {
+            "Edit the template in /etc/cloud/templates instead, or set `manage_etc_hosts: localhost` where it is set \
+             now."
+        }
+        "set_hostname" | "update_hostname" => "Set `preserve_hostname: true`.",
+        "set_passwords" if path.starts_with("/etc/ssh") => {
+            "Change or remove `ssh_pwauth`. sshd keeps the first value that it reads, so a drop-in named \
+             10-local.conf also wins over this file."
+        }
+        "ssh" if path.contains("ssh_host_") => "Set `ssh_deletekeys: false`, but never in an image that is cloned.",
+        "apt_configure" => "Set `apt: {preserve_sources_list: true}`, or change `apt` in the config.",
+        _ => return None,
+    })
 }

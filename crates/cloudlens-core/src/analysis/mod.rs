@@ -4,10 +4,13 @@ mod check;
 mod diff;
 mod explain;
 mod file_story;
+mod hidden_lines;
 mod instances;
 mod log_text;
 mod losses;
+mod network;
 mod predict;
+mod ruling;
 mod settings;
 mod summary;
 mod timeline;
@@ -134,9 +137,16 @@ impl Analysis {
     /// One module's story. `boot` picks the boot whose outcome is given; the latest by default.
     pub fn verdict(&self, module: &str, boot: Option<usize>) -> Result<Verdict, Error> {
         let index = boot.or(self.case.machine.history.last_number()).map(|number| self.index(number)).transpose()?;
-        let verdict = self.publish(explain::verdict(&self.case, self.losses(), module, index));
-        let is_lost_now = self.case.judgement.worst(module).is_some_and(|judged| judged.item.intent.is_lost());
-        Ok(Verdict { fix: is_lost_now.then(|| self.check().fix.clone()).flatten(), ..verdict })
+        let (verdict, intent_now) = if module == network::NAME {
+            let verdict = network::verdict(&self.case);
+            let intent = verdict.intent;
+            (verdict, Some(intent))
+        } else {
+            let worst = self.case.judgement.worst(module);
+            (explain::verdict(&self.case, self.losses(), module, index), worst.map(|judged| judged.item.intent))
+        };
+        let fix = intent_now.filter(|intent| intent.is_lost()).and_then(|_| self.check().fix.clone());
+        Ok(Verdict { fix, ..self.publish(verdict) })
     }
 
     /// Every instance directory, then the `once` semaphores.

@@ -5,7 +5,8 @@ use cloudlens_parser::Frequency;
 use super::check;
 use crate::case::Case;
 use crate::next_boot::{Planned, StopKind};
-use crate::report::{Finding, Intent, Item, Outcome, PlannedModule, Prediction, Repeat, Severity};
+use crate::report::{Finding, Intent, Outcome, PlannedModule, Prediction, Repeat, Severity};
+use crate::verdict::Judged;
 use crate::{WhatIf, catalogue, rules, words};
 
 /// The id that a clone is supposed to get.
@@ -31,15 +32,13 @@ pub(super) fn for_clone(findings: Vec<Finding>, leftovers: impl Iterator<Item = 
 pub(super) fn build(case: &Case, mut findings: Vec<Finding>, what_if: &WhatIf) -> Prediction {
     let (machine, next) = (&case.machine, &case.next);
     findings.retain(|finding| rules::named(&finding.rule).is_some_and(|rule| rule.foretells));
-    let items = |test: fn(Intent) -> bool| -> Vec<Item> {
-        case.judgement
-            .listed()
-            .into_iter()
-            .filter(|judged| test(judged.item.intent))
-            .map(|judged| judged.item.clone())
-            .collect()
+    let listed = case.judgement.listed();
+    let with_intent = |intents: &[Intent]| -> Vec<&Judged> {
+        listed.iter().copied().filter(|judged| intents.contains(&judged.item.intent)).collect()
     };
-    let ignored = items(|intent| matches!(intent, Intent::Skipped | Intent::Blocked));
+    let (ignored, pending) = (with_intent(&[Intent::Skipped, Intent::Blocked]), with_intent(&[Intent::Pending]));
+    let items = |judged: &[&Judged]| judged.iter().map(|judged| judged.item.clone()).collect();
+    let names = |judged: &[&Judged]| words::list(judged.iter().map(|judged| &judged.name));
     let runs = next.stop.is_none();
     let mut reasons = vec![next.stop.as_ref().map_or_else(|| seed_reason(case), |stop| stop.kind.reason().to_owned())];
     if runs && next.datasource.as_deref() == Some("None") && machine.seed.missing().is_some() {
@@ -61,15 +60,15 @@ pub(super) fn build(case: &Case, mut findings: Vec<Finding>, what_if: &WhatIf) -
         applies_network: runs && next.applies_network,
         reasons,
         loses_edits: !ignored.is_empty() || findings.iter().any(|finding| finding.severity > Severity::Note),
-        ignored,
-        pending: items(|intent| intent == Intent::Pending),
+        ignored: items(&ignored),
+        pending: items(&pending),
         repeats: if what_if.clone { Vec::new() } else { repeats(case) },
         findings,
         modules: next.modules.iter().map(|planned| module(case, planned)).collect(),
         assumptions,
         gaps: check::gaps(machine).into_iter().filter(|gap| gap.unreadable || !machine.shows_semaphores()).collect(),
     };
-    prediction.headline = headline(&prediction, what_if.clone);
+    prediction.headline = headline(&prediction, what_if, &names(&ignored), &names(&pending));
     prediction
 }
 
@@ -114,7 +113,7 @@ fn repeats(case: &Case) -> Vec<Repeat> {
         if known.name == "ssh" {
             let has_run = machine.has_booted()
                 && machine.state.instances.iter().any(|instance| !instance.semaphores(&machine.disk).is_empty());
-            let replaces = has_run && !config.get("ssh_deletekeys").is_some_and(|option| option.is_false());
+            let replaces = has_run && case.next.keeps_host_keys().is_none();
             return replaces
                 .then(|| Repeat { module: planned.name.clone(), risk: "The SSH host keys are replaced.".to_owned() });
         }
@@ -132,22 +131,20 @@ fn repeats(case: &Case) -> Vec<Repeat> {
     case.next.modules.iter().filter_map(repeat).collect()
 }
 
-fn headline(prediction: &Prediction, is_clone: bool) -> String {
-    let labels =
-        |items: &[Item]| words::list(items.iter().map(|item| item.label.split([':', ',']).next().unwrap_or_default()));
-    let subject = if is_clone { "A copy's first boot" } else { "The next boot" };
+fn headline(prediction: &Prediction, what_if: &WhatIf, ignored: &str, pending: &str) -> String {
+    let subject = if what_if.clone { "A copy's first boot" } else { "The next boot" };
     let alarm = prediction.findings.iter().find(|finding| finding.severity > Severity::Note);
     let mut text = match alarm {
-        Some(alarm) if is_clone && alarm.rule == "clone-leftover" => {
+        Some(alarm) if what_if.clone && alarm.rule == rules::CLONE_RULE.name => {
             format!("This disk is not ready to be cloned: {}.", alarm.title)
         }
         _ if !prediction.starts && prediction.ignored.is_empty() => "cloud-init will not start.".to_owned(),
         _ if !prediction.starts => {
-            format!("cloud-init will not start, so it will ignore {}.", labels(&prediction.ignored))
+            format!("cloud-init will not start, so it will ignore {ignored}.")
         }
-        _ if !prediction.ignored.is_empty() => format!("{subject} will ignore {}.", labels(&prediction.ignored)),
+        _ if !prediction.ignored.is_empty() => format!("{subject} will ignore {ignored}."),
         Some(alarm) => format!("{subject} has a problem: {}.", alarm.title),
-        None if !prediction.pending.is_empty() => format!("{subject} will apply {}.", labels(&prediction.pending)),
+        None if !prediction.pending.is_empty() => format!("{subject} will apply {pending}."),
         None if prediction.new_instance == Some(true) => {
             format!("{subject} is a new instance, and no edit will be ignored.")
         }

@@ -134,7 +134,7 @@ fn bare_step(name: &str, stage: Option<Stage>, outcome: Outcome) -> Step {
 
 pub(super) fn modules(case: &Case, losses: &Losses, index: usize) -> Vec<Step> {
     let machine = &case.machine;
-    let (boot, is_latest) = (&machine.history.boots()[index], Some(index + 1) == machine.history.last_number());
+    let (boot, is_latest) = (&machine.history.boots()[index], machine.history.is_latest(Some(index)));
     let mut steps: Vec<Step> = boot.modules.iter().map(|run| step(machine, run, Some(index))).collect();
     for group in &boot.left_out {
         let outcome =
@@ -177,7 +177,7 @@ fn never_logged(case: &Case, boot: &parser::Boot, logged: &[Step]) -> Vec<Step> 
         !boot.complete
             && furthest.is_some_and(|(furthest, finished)| stage > furthest || (stage == furthest && !finished))
     };
-    let has_lists = case.machine.system.merged.get("cloud_init_modules").is_some();
+    let has_lists = case.machine.system.has_module_lists();
     let listed =
         case.next.modules.iter().filter(|planned| matches!(planned.outcome, Outcome::Ran | Outcome::PreviouslyRan));
     let not_reached = listed.filter(|planned| has_lists && is_ahead(planned.stage) && is_absent(&planned.name));

@@ -12,6 +12,7 @@ type Version = (u16, u16);
 
 /// The release that is assumed when a source does not show one.
 pub(crate) const NEWEST: Version = (26, 2);
+pub(crate) const PACKAGES: &str = "package_update_upgrade_install";
 /// From this release on, a module without any of its activation keys is left out and gets no semaphore.
 const ACTIVATION_KEYS: Version = (22, 3);
 

@@ -45,10 +45,7 @@ fn zone_on_disk(scene: &Scene<'_>, zone: &str, zone_file: &str) -> OnDisk {
         return OnDisk::Holds(disk.cite(LOCALTIME, None, "found on disk"));
     }
     let linked = disk.input.tree.symlink_metadata(LOCALTIME).ok().and_then(|link| link.modified);
-    OnDisk::Differs(
-        disk.cite(LOCALTIME, None, format!("the time zone is {found}")),
-        linked.filter(|_| machine.times_kept),
-    )
+    OnDisk::Differs(disk.cite(LOCALTIME, None, format!("the time zone is {found}")), machine.trusted(linked))
 }
 
 pub(super) fn locale(scene: &Scene<'_>) -> Vec<Ask> {

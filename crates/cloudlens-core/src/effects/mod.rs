@@ -4,6 +4,7 @@ mod accounts;
 mod apt;
 mod ask;
 mod config_files;
+mod groups;
 mod hostname;
 mod localisation;
 mod mounts;
@@ -12,12 +13,13 @@ mod runcmd;
 mod scene;
 mod scripts;
 mod set_passwords;
+mod shadow;
 mod ssh;
 mod unverifiable;
 mod users_groups;
 mod write_files;
 
-pub(crate) use ask::{Ask, InLog, OnDisk, Remedy};
+pub(crate) use ask::{Ask, Detail, InLog, Kind, OnDisk, Remedy};
 pub(crate) use scene::Scene;
 pub(crate) use users_groups::passwords_that_a_rerun_locks;
 

@@ -3,8 +3,8 @@
 use cloudlens_config::{Node, shellify};
 use cloudlens_parser::FileWrite;
 
-use super::{Ask, InLog, OnDisk, Scene, scripts};
-use crate::machine::Run;
+use super::{Ask, InLog, Kind, OnDisk, Scene, scripts};
+use crate::machine::{InstanceDir, Run};
 use crate::words;
 
 const SCRIPT: &str = "runcmd";
@@ -30,7 +30,7 @@ impl<'a> Commands<'a> {
         let is_edit =
             scene.probing && scene.machine.disk.exists(&self.path) && !matches!(self.on_disk(scene), OnDisk::Holds(_));
         let loss = if is_edit { "The edited runcmd was not run" } else { "runcmd was not run" };
-        Ask { is_command: true, ..scene.ask(label, self.node).lost(loss).exact() }
+        scene.ask(label, self.node).of_kind(Kind::Runcmd).named("runcmd").lost(loss).exact()
     }
 
     /// A script that holds every command, and perhaps some that were since removed, has lost nothing.
@@ -97,7 +97,7 @@ fn by_log(scene: &Scene<'_>, size: Option<u64>, on_disk: bool) -> Option<InLog> 
         InLog::Did(evidence) => evidence,
         not_executed => return Some(not_executed),
     };
-    let instance = scene.instance.map(|instance| instance.id.as_str()).filter(|id| !id.is_empty());
+    let instance = scene.instance.and_then(InstanceDir::known_id);
     let writes =
         || history.runs("runcmd").filter(|write| history.may_belong(write.boot, instance)).filter_map(script_write);
     let (before, latest) = (writes().rfind(|write| write.position < run.record.position)?, writes().next_back()?);

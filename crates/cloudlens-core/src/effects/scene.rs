@@ -3,7 +3,7 @@
 use cloudlens_config::{Node, Origin};
 use cloudlens_parser::{Mention, Position};
 
-use super::{Ask, InLog, OnDisk, Remedy};
+use super::{Ask, InLog, Kind, OnDisk, Remedy};
 use crate::machine::{Config, File, InstanceDir, Lookup, Machine, Run};
 use crate::next_boot::NextBoot;
 use crate::report::Evidence;
@@ -41,6 +41,8 @@ impl<'a> Scene<'a> {
             loss: format!("{label} was not applied"),
             identity: format!("{label}\0{value}"),
             unsure: label.contains(cloudlens_config::UNKNOWN),
+            kind: Kind::Other,
+            name: label.clone(),
             label,
             origin: origin.clone(),
             disk: OnDisk::NoTrace,
@@ -52,8 +54,6 @@ impl<'a> Scene<'a> {
             exact: false,
             minor: false,
             spared: false,
-            is_command: false,
-            is_part: false,
             from_meta_data: false,
             probing: self.probing,
         }

@@ -3,7 +3,7 @@
 
 use cloudlens_config::{Origin, Part, PartKind};
 
-use super::{Ask, InLog, Scene};
+use super::{Ask, InLog, Kind, Scene};
 use crate::machine::Channel;
 use crate::script_output::ScriptOutput;
 use crate::words;
@@ -38,7 +38,7 @@ fn parts(scene: &Scene<'_>, belongs: impl Fn(Channel, PartKind) -> bool, dir: &s
             .lost(format!("The {} script {name} was not run", channel.name()))
             .exact()
             .in_log(|| same_part(scene, dir, part));
-        with_result(scene, Ask { is_command: true, is_part: true, unsure: part.has_unknown(), ..ask }, name, &text)
+        with_result(scene, Ask { kind: Kind::ScriptPart, unsure: part.has_unknown(), ..ask }, name, &text)
     };
     parts.map(ask).collect()
 }
@@ -88,7 +88,7 @@ fn shared(scene: &Scene<'_>, kind: PartKind, dir: &str) -> Vec<Ask> {
             .exact()
             .in_log(|| execution(scene, &name).filter(|logged| !edited || matches!(logged, InLog::DidNot(_))));
         let text = scene.probing.then(|| machine.disk.hint(&path)).flatten().unwrap_or_default();
-        asks.push(with_result(scene, Ask { is_command: true, ..ask }, &name, &text));
+        asks.push(with_result(scene, ask.of_kind(Kind::Script), &name, &text));
     }
     asks
 }

@@ -3,7 +3,7 @@
 use cloudlens_config::Node;
 
 use super::scene::one_or_many;
-use super::{Ask, InLog, OnDisk, Scene, accounts};
+use super::{Ask, InLog, Kind, OnDisk, Scene, accounts, shadow};
 
 const OPTION: &str = "PasswordAuthentication";
 const DROP_IN: &str = "/etc/ssh/sshd_config.d/50-cloud-init.conf";
@@ -41,10 +41,11 @@ fn password(scene: &Scene<'_>, user: &str, node: &Node, text: &str, hashed: Opti
         hashed.unwrap_or_else(|| ["$1$", "$2a$", "$2y$", "$5$", "$6$"].iter().any(|scheme| text.starts_with(scheme)));
     let ask = scene
         .ask_for(format!("password of {user}"), text, &node.origin)
+        .of_kind(Kind::Password(user.to_owned()))
         .lost(format!("The password of {user} was not set"));
     let ask = ask.exact().on_disk(|| match text {
         "R" | "RANDOM" => OnDisk::NoTrace,
-        _ => accounts::has_password(scene, user, node, text, hashed),
+        _ => shadow::has_password(scene, user, node, text, hashed),
     });
     // The log names the user and never the password, so it can show only that none was set.
     let names_user = |message: &str| message.contains("password for") && message.contains(&format!("'{user}'"));
@@ -59,6 +60,7 @@ fn password_login(scene: &Scene<'_>) -> Option<Ask> {
     let (wanted, state) = if node.is_true() { ("yes", "on") } else { ("no", "off") };
     let ask = scene
         .ask(format!("ssh_pwauth: {}", node.is_true()), node)
+        .named("ssh_pwauth")
         .lost(format!("SSH password logins were not switched {state}"));
     let ask = ask.exact().on_disk(|| {
         scene.inspect(&[DROP_IN, SSHD_CONFIG], |file| {

@@ -18,12 +18,10 @@ pub(super) fn asks(scene: &Scene<'_>) -> Vec<Ask> {
         .flat_map(|(node, in_seed)| strings(node).into_iter().flat_map(str::lines).map(move |key| (key, node, in_seed)))
         .filter(|(key, _, _)| key_body(key).is_some())
         .collect();
-    if keys.is_empty() {
-        return asks;
-    }
+    let Some(&(first_key, ..)) = keys.first() else { return asks };
     let default_user = accounts::users(scene).into_iter().find(|user| user.is_default);
     let user = default_user.as_ref().map_or("root", |user| &user.name);
-    let all: Vec<&str> = keys.iter().map(|(key, _, _)| *key).collect();
+    let size = accounts::size_of_keys(keys.iter().map(|(key, _, _)| *key));
     for &(key, node, from_meta_data) in &keys {
         let ask = scene.ask_for(
             format!("SSH key {} for {user}", accounts::key_name(key)),
@@ -32,10 +30,10 @@ pub(super) fn asks(scene: &Scene<'_>) -> Vec<Ask> {
         );
         let ask = ask.lost(format!("An SSH key for {user} was not installed")).exact();
         let ask =
-            ask.on_disk(|| accounts::has_key(scene, user, key)).in_log(|| accounts::wrote_keys(scene, user, &all));
+            ask.on_disk(|| accounts::has_key(scene, user, key)).in_log(|| accounts::wrote_keys(scene, user, size));
         asks.push(Ask { from_meta_data, unsure: node.has_unknown(), ..ask });
     }
-    asks.extend(root_login(scene, all[0]));
+    asks.extend(root_login(scene, first_key));
     asks
 }
 
@@ -43,7 +41,7 @@ pub(super) fn asks(scene: &Scene<'_>) -> Vec<Ask> {
 fn root_login(scene: &Scene<'_>, key: &str) -> Option<Ask> {
     let node = scene.key("disable_root").filter(|_| scene.key("disable_root_opts").is_none())?;
     let disabled = node.is_true();
-    let ask = scene.ask(format!("disable_root: {disabled}"), node).minor();
+    let ask = scene.ask(format!("disable_root: {disabled}"), node).named("disable_root").minor();
     Some(ask.on_disk(|| {
         scene.inspect(&["/root/.ssh/authorized_keys"], |file| {
             let text = file.text();

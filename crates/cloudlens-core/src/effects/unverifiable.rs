@@ -3,7 +3,7 @@
 use cloudlens_config::Node;
 
 use super::scene::strings;
-use super::{Ask, InLog, OnDisk, Scene, scripts};
+use super::{Ask, InLog, Kind, OnDisk, Scene, scripts};
 use crate::catalogue;
 
 pub(super) fn asks(name: &str, scene: &Scene<'_>) -> Vec<Ask> {
@@ -24,7 +24,7 @@ pub(super) fn asks(name: &str, scene: &Scene<'_>) -> Vec<Ask> {
         "bootcmd" => {
             let script = cloudlens_config::shellify(node).unwrap_or_default();
             let label = format!("bootcmd, {}", crate::words::count(node.as_list().map_or(1, <[Node]>::len), "command"));
-            let ask = Ask { is_command: true, ..scene.ask(label, node).lost("bootcmd was not run") };
+            let ask = scene.ask(label, node).of_kind(Kind::Script).named(key).lost("bootcmd was not run");
             scripts::with_result(scene, ask, key, &script)
         }
         _ => ask(scene, key, node, module.files),

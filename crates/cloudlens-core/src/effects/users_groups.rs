@@ -2,15 +2,12 @@
 
 use cloudlens_config::Node;
 
-use super::accounts::{self, User, record};
+use super::accounts::{self, GROUP, PASSWD, User, listed, record};
 use super::scene::{one_or_many, strings};
-use super::{Ask, InLog, OnDisk, Remedy, Scene};
+use super::{Ask, Detail, InLog, Kind, Remedy, Scene, groups, shadow};
 use crate::machine::{Machine, Run};
 use crate::next_boot::NextBoot;
-use crate::words;
 
-const PASSWD: &str = "/etc/passwd";
-const GROUP: &str = "/etc/group";
 const SUDOERS: &str = "/etc/sudoers.d/90-cloud-init-users";
 
 /// A setting that only `useradd` applies: its key, its field in `/etc/passwd`, its flag, and its name for people.
@@ -22,7 +19,7 @@ const ACCOUNT_FIELDS: [(&str, usize, &str, &str); 4] = [
 ];
 
 pub(super) fn asks(scene: &Scene<'_>) -> Vec<Ask> {
-    let mut asks = groups(scene);
+    let mut asks = groups::asks(scene);
     for user in accounts::users(scene).iter().filter(|user| user.setting("snapuser").is_none()) {
         let account = Account { scene, user, label: format!("user {}", user.name) };
         asks.push(account.itself());
@@ -52,8 +49,8 @@ pub(crate) fn passwords_that_a_rerun_locks(machine: &Machine, next: &NextBoot) -
 }
 
 fn sets_no_password(scene: &Scene<'_>, user: &User) -> bool {
-    let label = format!("password of {}", user.name);
-    super::set_passwords::asks(scene).iter().all(|ask| ask.label != label)
+    let password = Kind::Password(user.name.clone());
+    super::set_passwords::asks(scene).iter().all(|ask| ask.kind != password)
 }
 
 struct Account<'a> {
@@ -66,7 +63,7 @@ impl Account<'_> {
     fn itself(&self) -> Ask {
         let (scene, name) = (self.scene, &self.user.name);
         let ask = scene.ask_for(&self.label, "", &self.user.entry.origin).lost(format!("User {name} was not created"));
-        ask.exact().on_disk(|| listed(scene, PASSWD, name)).in_log(|| {
+        ask.of_kind(Kind::User(name.clone())).exact().on_disk(|| listed(scene, PASSWD, name)).in_log(|| {
             let run = scene.run()?;
             let mut handled =
                 run.activity().into_iter().flat_map(|did| did.users_added.iter().chain(&did.users_existing));
@@ -77,8 +74,8 @@ impl Account<'_> {
         })
     }
 
-    fn detail(&self, what: &str, short: &str, node: &Node) -> Ask {
-        self.scene.ask(format!("{what} of {}", self.user.name), node).detail_of(&self.label, short).exact()
+    fn detail(&self, what: &str, detail: Detail, node: &Node) -> Ask {
+        self.scene.ask(format!("{what} of {}", self.user.name), node).detail_of(&self.label, detail).exact()
     }
 
     fn fields(&self) -> Vec<Ask> {
@@ -92,8 +89,10 @@ impl Account<'_> {
                     "Change it with `usermod {flag}` while {name} is logged out, and see to the user's files."
                 )),
             };
-            let ask =
-                self.detail(what, what, node).lost(format!("The {what} of {name} was not changed")).remedy(remedy);
+            let ask = self
+                .detail(what, Detail::Unlisted, node)
+                .lost(format!("The {what} of {name} was not changed"))
+                .remedy(remedy);
             let ask =
                 ask.minor().in_log(|| self.created_with(|command| command.contains(&format!("'{flag}', '{wanted}'"))));
             Some(ask.on_disk(|| {
@@ -129,12 +128,12 @@ impl Account<'_> {
                 let listed = command.split_once("'--groups', '").and_then(|(_, rest)| rest.split('\'').next());
                 listed.is_some_and(|listed| listed.split(',').any(|listed| listed.trim() == group))
             };
-            (scene.ask_for(format!("{name} in group {group}"), "", &node.origin).detail_of(&self.label, "group"))
+            (scene.ask_for(format!("{name} in group {group}"), "", &node.origin).detail_of(&self.label, Detail::Group))
                 .lost(format!("{name} was not added to the group {group}"))
                 .remedy(remedy)
                 .exact()
                 .minor()
-                .on_disk(|| member(scene, &group, name))
+                .on_disk(|| groups::member(scene, &group, name))
                 .in_log(|| self.created_with(names_group))
         };
         accounts::names_in(node).into_iter().map(membership).collect()
@@ -146,8 +145,10 @@ impl Account<'_> {
         let ask = |key: &str| {
             let node = self.user.setting(key)?;
             let (flag, value) = (format!("--{key}"), node.as_str()?);
-            let ask =
-                self.detail(key, key, node).remedy(Remedy::command(&["usermod", &flag, value, "--", name])).minor();
+            let ask = self
+                .detail(key, Detail::Unlisted, node)
+                .remedy(Remedy::command(&["usermod", &flag, value, "--", name]))
+                .minor();
             Some(ask.in_log(|| self.created_with(|command| command.contains(&format!("'{flag}', '{value}'")))))
         };
         ["expiredate", "inactive"].into_iter().filter_map(ask).collect()
@@ -158,7 +159,7 @@ impl Account<'_> {
         let node = self.user.setting("primary_group")?;
         let group = node.text()?;
         let ask = self
-            .detail("primary group", "primary group", node)
+            .detail("primary group", Detail::Unlisted, node)
             .lost(format!("The primary group of {name} was not changed"));
         let ask = ask.remedy(Remedy::command(&["usermod", "--gid", &group, "--", name])).minor().on_disk(|| {
             let gid = accounts::field(scene, GROUP, &group, 2).unwrap_or_else(|| group.clone());
@@ -199,7 +200,8 @@ impl Account<'_> {
         let (scene, name) = (self.scene, &self.user.name);
         let rule = |node: &Node| {
             let line = format!("{name} {}\n", node.as_str()?);
-            let ask = self.detail("sudo rule", "sudo", node).lost(format!("{name} did not get the sudo rule")).minor();
+            let ask =
+                self.detail("sudo rule", Detail::Sudo, node).lost(format!("{name} did not get the sudo rule")).minor();
             Some(ask.on_disk(|| scene.find_in(&[SUDOERS], &line, "the rule")).in_log(|| scene.wrote(SUDOERS, None)))
         };
         one_or_many(self.user.setting("sudo")).iter().filter_map(rule).collect()
@@ -208,12 +210,12 @@ impl Account<'_> {
     fn keys(&self) -> Vec<Ask> {
         let (scene, name) = (self.scene, &self.user.name);
         let Some(list) = self.user.setting("ssh_authorized_keys") else { return Vec::new() };
-        let all = strings(list);
+        let size = accounts::size_of_keys(strings(list));
         let key = |node: &Node| {
             let key = node.as_str().filter(|key| accounts::key_body(key).is_some())?;
-            let ask = self.detail(&format!("SSH key {}", accounts::key_name(key)), "SSH key", node);
+            let ask = self.detail(&format!("SSH key {}", accounts::key_name(key)), Detail::SshKey, node);
             let ask = ask.lost(format!("An SSH key of {name} was not installed"));
-            Some(ask.on_disk(|| accounts::has_key(scene, name, key)).in_log(|| accounts::wrote_keys(scene, name, &all)))
+            Some(ask.on_disk(|| accounts::has_key(scene, name, key)).in_log(|| accounts::wrote_keys(scene, name, size)))
         };
         one_or_many(Some(list)).iter().filter_map(key).collect()
     }
@@ -224,7 +226,9 @@ impl Account<'_> {
         let node = self.user.setting("lock_passwd")?;
         let (locked, state) = if node.truthy() { (true, "locked") } else { (false, "unlocked") };
         let remedy = if locked { Remedy::Rerun } else { Remedy::command(&["usermod", "--unlock", "--", name]) };
-        let ask = self.detail("password lock", "lock", node).lost(format!("The password of {name} was not {state}"));
+        let ask = self
+            .detail("password lock", Detail::Unlisted, node)
+            .lost(format!("The password of {name} was not {state}"));
         let ask = ask.remedy(remedy).minor().on_disk(|| {
             scene.inspect(&["/etc/shadow"], |file| {
                 let text = file.text();
@@ -266,11 +270,11 @@ impl Account<'_> {
             ),
             _ => Remedy::Rerun,
         };
-        let ask = self.detail("password", "password", node).lost(format!("The password of {name} was not set"));
+        let ask = self.detail("password", Detail::Password, node).lost(format!("The password of {name} was not set"));
         let ask = ask
             .remedy(remedy)
             .minor()
-            .on_disk(|| accounts::has_password(scene, name, node, &text, key != "plain_text_passwd"));
+            .on_disk(|| shadow::has_password(scene, name, node, &text, key != "plain_text_passwd"));
         Some(ask.in_log(|| {
             match self.created_with(|command| command.contains("'--password'")).filter(|_| key == "passwd")? {
                 InLog::Did(evidence) => Some(InLog::Perhaps(evidence)),
@@ -278,57 +282,4 @@ impl Account<'_> {
             }
         }))
     }
-}
-
-fn groups(scene: &Scene<'_>) -> Vec<Ask> {
-    let mut asks = Vec::new();
-    for entry in one_or_many(scene.key("groups")) {
-        for group in accounts::names_in(entry) {
-            let label = format!("group {group}");
-            let ask =
-                scene.ask_for(&label, "", &entry.origin).lost(format!("The group {group} was not created")).exact();
-            asks.push(ask.on_disk(|| listed(scene, GROUP, &group)).in_log(|| {
-                let run = scene.run()?;
-                let created = run.activity()?.groups_created.iter().find(|mention| *mention.text == *group)?;
-                Some(InLog::Did(scene.logged(run, created.position, "created it")))
-            }));
-            for user in entry.get(&group).map(accounts::names_in).unwrap_or_default() {
-                let ask = scene
-                    .ask_for(format!("{user} in group {group}"), "member", &entry.origin)
-                    .detail_of(&label, "member");
-                let ask = ask.lost(format!("{user} was not added to the group {group}")).minor();
-                asks.push(ask.on_disk(|| member(scene, &group, &user)).in_log(|| {
-                    let (run, added) =
-                        scene.message(|text| text == format!("Added user '{user}' to group '{group}'"))?;
-                    Some(InLog::Did(scene.logged(run, added.position, "added the user")))
-                }));
-            }
-        }
-    }
-    asks
-}
-
-/// Whether `/etc/passwd` or `/etc/group` has a name. Ubuntu Core keeps added ones in a file of their own.
-fn listed(scene: &Scene<'_>, file: &str, name: &str) -> OnDisk {
-    let test = |path: &str| {
-        scene.inspect(&[path], |file| {
-            record(&file.text(), name).map(|(line, _)| Some(line)).ok_or(format!("{name} is not there"))
-        })
-    };
-    match test(&format!("/var/lib/extrausers/{}", words::file_name(file))) {
-        found @ OnDisk::Holds(_) => found,
-        _ => test(file),
-    }
-}
-
-fn member(scene: &Scene<'_>, group: &str, user: &str) -> OnDisk {
-    scene.inspect(&[GROUP], |file| {
-        let text = file.text();
-        let is_member = |fields: &[&str]| {
-            fields.get(3).is_some_and(|members| members.split(',').any(|member| member == user))
-                || accounts::field(scene, PASSWD, user, 3).as_deref() == fields.get(2).copied()
-        };
-        let found = record(&text, group).filter(|(_, fields)| is_member(fields));
-        found.map(|(line, _)| Some(line)).ok_or(format!("{user} is not in {group}"))
-    })
 }

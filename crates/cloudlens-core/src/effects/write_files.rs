@@ -1,10 +1,12 @@
 //! `write_files` and `write_files_deferred`: content, permissions and owner of each entry.
 
-use cloudlens_config::{Node, decode_file_content};
+use std::collections::HashMap;
+
+use cloudlens_config::{Node, PartKind, decode_file_content};
 use memchr::memmem;
 
-use super::scene::one_or_many;
-use super::{Ask, InLog, OnDisk, Scene, accounts};
+use super::scene::{one_or_many, strings};
+use super::{Ask, Detail, InLog, Kind, OnDisk, Scene, accounts};
 use crate::catalogue;
 
 /// Directories whose content does not outlast a boot.
@@ -28,17 +30,26 @@ pub(super) fn asks(scene: &Scene<'_>, deferred: bool) -> Vec<Ask> {
     let mut entries: Vec<Entry<'_>> = one_or_many(scene.key("write_files")).iter().filter_map(entry).collect();
     entries.sort_by_key(|entry| entry.deferred);
 
+    // For each path, the last entry that replaces the file and the last of any kind.
+    let (mut replaced_at, mut last_at) = (HashMap::new(), HashMap::new());
+    for (at, entry) in entries.iter().enumerate() {
+        last_at.insert(&entry.path, at);
+        if !entry.append {
+            replaced_at.insert(&entry.path, at);
+        }
+    }
+
     let mut asks = Vec::new();
     for (at, entry) in entries.iter().enumerate().filter(|(_, entry)| entry.deferred == deferred) {
-        let mut later = entries[at + 1..].iter().filter(|later| later.path == entry.path).peekable();
-        let is_last = later.peek().is_none();
-        if later.all(|later| later.append) {
-            let content = content(scene, entry, is_last);
-            let label = content.label.clone();
-            asks.push(content);
-            if is_last {
-                asks.extend(permissions(scene, entry, &label).into_iter().chain(owner(scene, entry, &label)));
-            }
+        if replaced_at.get(&entry.path).is_some_and(|later| *later > at) {
+            continue;
+        }
+        let is_last = last_at.get(&entry.path) == Some(&at);
+        let content = content(scene, entry, is_last);
+        let label = content.label.clone();
+        asks.push(content);
+        if is_last {
+            asks.extend(permissions(scene, entry, &label).into_iter().chain(owner(scene, entry, &label)));
         }
     }
     asks
@@ -54,21 +65,23 @@ fn content(scene: &Scene<'_>, entry: &Entry<'_>, is_last: bool) -> Ask {
     };
     let exists = scene.probing && scene.machine.disk.exists(path);
     let loss = format!("{path} was not {}", if exists { "updated" } else { "written" });
-    let ask = scene.ask_for(label, &value, &entry.node.origin).lost(loss).exact().on_disk(|| match &wanted {
-        _ if VOLATILE.iter().any(|dir| path.starts_with(dir)) => OnDisk::NoTrace,
-        None if exists => OnDisk::NoTrace,
-        _ => scene.inspect(&[path], |file| {
-            let wanted = wanted.as_deref().unwrap_or_default();
-            let holds = match (entry.append, is_last) {
-                (true, _) => memmem::find(&file.bytes, wanted).is_some(),
-                (false, true) => file.bytes == wanted,
-                (false, false) => file.bytes.starts_with(wanted),
-            };
-            holds
-                .then_some(None)
-                .ok_or(if entry.append { "the text is not there" } else { "its content differs" }.to_owned())
-        }),
-    });
+    let kind = Kind::File { path: path.clone(), append: entry.append };
+    let ask =
+        scene.ask_for(label, &value, &entry.node.origin).of_kind(kind).lost(loss).exact().on_disk(|| match &wanted {
+            _ if VOLATILE.iter().any(|dir| path.starts_with(dir)) => OnDisk::NoTrace,
+            None if exists => OnDisk::NoTrace,
+            _ => scene.inspect(&[path], |file| {
+                let wanted = wanted.as_deref().unwrap_or_default();
+                let holds = match (entry.append, is_last) {
+                    (true, _) => memmem::find(&file.bytes, wanted).is_some(),
+                    (false, true) => file.bytes == wanted,
+                    (false, false) => file.bytes.starts_with(wanted),
+                };
+                holds
+                    .then_some(None)
+                    .ok_or(if entry.append { "the text is not there" } else { "its content differs" }.to_owned())
+            }),
+        });
     Ask { unsure: ask.unsure || (unsure && exists), ..ask }.in_log(|| scene.wrote(path, wanted.as_ref().map(Vec::len)))
 }
 
@@ -76,7 +89,8 @@ fn permissions(scene: &Scene<'_>, entry: &Entry<'_>, parent: &str) -> Option<Ask
     let (path, node) = (&entry.path, entry.node.get("permissions")?);
     let from_text = || u32::from_str_radix(node.as_str()?.trim().trim_start_matches("0o"), 8).ok();
     let wanted = node.as_int().map_or_else(from_text, |mode| u32::try_from(mode).ok())? & 0o7777;
-    let ask = scene.ask_for(format!("mode {wanted:04o} of {path}"), "", &node.origin).detail_of(parent, "mode");
+    let ask =
+        scene.ask_for(format!("mode {wanted:04o} of {path}"), "", &node.origin).detail_of(parent, Detail::Unlisted);
     let ask = ask.lost(format!("The permissions of {path} were not changed")).exact().minor();
     let ask = ask.on_disk(|| {
         let found = scene.machine.ownership_of(path).and_then(|found| found.mode);
@@ -93,14 +107,13 @@ fn permissions(scene: &Scene<'_>, entry: &Entry<'_>, parent: &str) -> Option<Ask
 fn owner(scene: &Scene<'_>, entry: &Entry<'_>, parent: &str) -> Option<Ask> {
     let (path, node) = (&entry.path, entry.node.get("owner")?);
     let user = node.as_str()?.split(':').next().map(str::trim).filter(|user| !matches!(*user, "" | "-1"))?;
-    let uid = || accounts::field(scene, "/etc/passwd", user, 2).and_then(|uid| uid.parse::<u32>().ok());
-    let ask = scene.ask(format!("owner {user} of {path}"), node).detail_of(parent, "owner");
+    let uid = || accounts::field(scene, accounts::PASSWD, user, 2).and_then(|uid| uid.parse::<u32>().ok());
+    let ask = scene.ask(format!("owner {user} of {path}"), node).detail_of(parent, Detail::Unlisted);
     let mut ask = ask.lost(format!("{path} was not given to {user}")).exact().minor().on_disk(|| {
         let found = scene.machine.ownership_of(path).and_then(|found| found.uid);
         attribute(scene, path, found.map(|found| (Some(found) == uid(), format!("its owner is uid {found}"))))
     });
-    let will_be_created = || entry.deferred && accounts::users(scene).iter().any(|listed| listed.name == user);
-    if scene.probing && scene.machine.whole_root && uid().is_none() && !will_be_created() {
+    if scene.probing && scene.machine.whole_root && uid().is_none() && !may_be_created(scene, entry, user) {
         ask.obstacle =
             Some(format!("The owner {user} does not exist when {path} is written. Correct it, or add `defer: true`."));
     }
@@ -111,6 +124,19 @@ fn owner(scene: &Scene<'_>, entry: &Entry<'_>, parent: &str) -> Option<Ask> {
         let evidence = scene.logged(run, message.position, &format!("gave it to uid {logged}"));
         Some(if uid()? == logged { InLog::Did(evidence) } else { InLog::DidNot(evidence) })
     }))
+}
+
+/// Whether the boot may create a user before it writes the file. A package can bring any account with it.
+fn may_be_created(scene: &Scene<'_>, entry: &Entry<'_>, user: &str) -> bool {
+    let mut hooks = scene.config.scripts.iter().filter(|(_, part)| part.kind == PartKind::Boothook);
+    let writer = if entry.deferred { "write_files_deferred" } else { "write_files" };
+    let earlier = || scene.next.modules.iter().take_while(|planned| planned.name != writer);
+    let comes_first = |module| earlier().any(|planned| planned.name == module);
+    let is_listed = || accounts::users(scene).iter().any(|listed| listed.name == user);
+    hooks.any(|(_, hook)| memmem::find(&hook.payload, user.as_bytes()).is_some())
+        || scene.key("bootcmd").into_iter().flat_map(strings).any(|command| command.contains(user))
+        || (comes_first(catalogue::PACKAGES) && scene.key("packages").is_some())
+        || (comes_first("users_groups") && is_listed())
 }
 
 /// `chmod` and `chown` leave a file's time alone, so when an attribute changed cannot be told.

@@ -4,13 +4,11 @@ use cloudlens_input::Kind;
 
 use super::action::{Action, Step};
 use super::planner::Planner;
-use super::{Request, new_id, shell};
+use super::{Request, new_id, one_shot, shell};
 use crate::case::Case;
 use crate::catalogue;
-use crate::effects::Remedy;
 use crate::machine::Machine;
 use crate::report::FixStep;
-use crate::verdict::Cause;
 
 /// Steps that only move files away can be typed. Any other fix is safe only as a whole, through the script.
 pub(super) fn present(machine: &Machine, steps: &[Step], request: Request<'_>) -> Vec<FixStep> {
@@ -26,9 +24,8 @@ pub(super) fn present(machine: &Machine, steps: &[Step], request: Request<'_>) -
     };
     let can_type = steps.iter().flat_map(|step| &step.actions).all(|action| typed(action).is_some());
     let last_automatic = steps.iter().rposition(|step| !step.actions.is_empty());
-    let is_elsewhere = input.host_roots().is_empty() || input.kind == Kind::Bundle;
     let present = |(index, step): (usize, &Step)| FixStep {
-        why: if is_elsewhere && can_type && !step.actions.is_empty() {
+        why: if is_elsewhere(machine) && can_type && !step.actions.is_empty() {
             format!("On the machine: {}", step.why)
         } else {
             step.why.clone()
@@ -43,11 +40,16 @@ pub(super) fn present(machine: &Machine, steps: &[Step], request: Request<'_>) -
     steps.iter().enumerate().map(present).collect()
 }
 
+/// Whether the machine's files lie in no directory of this computer that a fix could change.
+fn is_elsewhere(machine: &Machine) -> bool {
+    machine.disk.input.host_roots().is_empty() || machine.disk.input.kind == Kind::Bundle
+}
+
 fn piped(machine: &Machine, request: Request<'_>) -> String {
     let input = &machine.disk.input;
     let ignored: String = request.ignore.iter().map(|rule| format!(" --ignore {rule}")).collect();
     let flag = if request.new_instance { " --new-instance".to_owned() } else { String::new() } + &ignored;
-    let root = if input.host_roots().is_empty() || input.kind == Kind::Bundle { " -s MOUNT_POINT" } else { "" };
+    let root = if is_elsewhere(machine) { " -s MOUNT_POINT" } else { "" };
     let seed = input
         .host_roots()
         .into_iter()
@@ -116,13 +118,8 @@ fn without_reboot(case: &Case, planner: &Planner<'_>) -> Vec<String> {
     {
         return Vec::new();
     }
-    let direct = case.judgement.with_cause(Cause::NotRedone).flat_map(|judged| match &judged.remedy {
-        Remedy::Commands(commands) => {
-            commands.iter().map(|command| format!("sudo {}", shell::command(command))).collect()
-        }
-        _ => Vec::new(),
-    });
-    let fresh_index = planner.rearmed.iter().any(|module| module.starts_with("package_"));
+    let direct = one_shot::shell_commands(case).into_iter().map(|command| format!("sudo {command}"));
+    let fresh_index = planner.rearmed.iter().any(|module| module == catalogue::PACKAGES);
     let fresh_index = fresh_index
         .then(|| format!("sudo rm -f {}", shell::quote(&format!("{}/instance/sem/update_sources", machine.state.dir))));
     fresh_index.into_iter().chain(planner.rearmed.iter().map(|module| single(module))).chain(direct).collect()

@@ -4,7 +4,10 @@ use super::action::{Action, Step};
 use crate::machine::Machine;
 use crate::seed::{IdSource, SeedId};
 
-pub(super) const RISK: &str = "Every module runs again: the SSH host keys are replaced, passwords are reset, files are rewritten, and runcmd and all scripts repeat.";
+pub(super) const RISK: &str = "Every module runs again: the SSH host keys are replaced, passwords are reset, files are \
+    rewritten, and runcmd and all scripts repeat.";
+const ELSEWHERE: &str = "The id is not set on this disk. Change it on the platform or the command line, or run \
+    `cloud-init clean` on the machine.";
 
 pub(super) fn step(machine: &Machine) -> Step {
     let id = machine
@@ -21,7 +24,7 @@ pub(super) fn step(machine: &Machine) -> Step {
     });
     match change {
         Some((action, new)) => Step::new(format!("Change the instance id to {new}."), vec![action]),
-        None => Step::manual("The id is not set on this disk. Change it on the platform or the command line, or run `cloud-init clean` on the machine."),
+        None => Step::manual(ELSEWHERE),
     }
     .risking(RISK)
 }

@@ -1,19 +1,15 @@
 //! Builds a fix gate by gate. Each step is tried on an in-memory copy of the disk, and kept only if it helps.
 
-use cloudlens_config::Node;
-
 use super::action::{Action, Step};
 use super::script::real_path;
-use super::{OWN_PREFIX, Request, new_id, risk, shell};
+use super::{Request, new_id, one_shot, risk};
 use crate::case::Case;
-use crate::effects::{self, Remedy};
-use crate::machine::DROP_INS;
+use crate::catalogue::PACKAGES;
+use crate::effects::{Kind, Remedy};
 use crate::next_boot::{DISABLED_MARKER, StopKind};
 use crate::report::{Confidence, Severity};
 use crate::verdict::{Cause, Judged};
 use crate::{WhatIf, catalogue, rules, words};
-
-const PACKAGES: &str = "package_update_upgrade_install";
 
 pub(super) struct Planner<'a> {
     original: &'a Case,
@@ -44,13 +40,19 @@ impl<'a> Planner<'a> {
             planner.reapply_network();
         }
         planner.rearm(request);
-        planner.run_once(request);
+        for step in one_shot::steps(&planner, request) {
+            planner.take(step);
+        }
         planner
     }
 
     /// Whether the boot after the fix will make new host keys.
     pub(super) fn replaces_host_keys(&self) -> bool {
         self.now().next.runs("ssh") && self.would_replace_host_keys()
+    }
+
+    pub(super) fn has_changed_the_disk(&self) -> bool {
+        self.trial.is_some()
     }
 
     pub(super) fn now(&self) -> &Case {
@@ -192,10 +194,7 @@ impl<'a> Planner<'a> {
             "Have the next boot apply the network config, as for a new instance; the semaphores stay.",
             actions,
         );
-        self.take_if(
-            step.risking("The rendered network files are replaced. A wrong address locks you out."),
-            |trial| !is_lost(trial),
-        );
+        self.take_if(step.risking(risk::NETWORK), |trial| !is_lost(trial));
     }
 
     fn rearm(&mut self, request: Request<'_>) {
@@ -217,20 +216,12 @@ impl<'a> Planner<'a> {
         }
         let (mut steps, mut doubtful) = (Vec::new(), Vec::new());
         for module in modules {
-            let items = || lost.iter().filter(|judged| judged.module() == module);
-            let is_guess = |judged: &&Judged| {
-                judged.item.confidence == Confidence::Likely && judged.item.found.is_none() && !judged.is_command
-            };
-            if items().next().is_some()
-                && items().all(is_guess)
-                && catalogue::module(module).is_some_and(|known| known.destructive)
-            {
+            let items: Vec<&Judged> = lost.iter().copied().filter(|judged| judged.module() == module).collect();
+            let is_destructive = catalogue::module(module).is_some_and(|known| known.destructive);
+            if is_destructive && !items.is_empty() && items.iter().all(|judged| is_guess(judged)) {
                 doubtful.push(module.to_owned());
-            } else if items().all(|judged| judged.obstacle.is_none()) {
-                steps.extend(
-                    self.rearm_step(module, &words::list(items().map(|judged| &judged.item.label)))
-                        .map(|step| (module.to_owned(), step)),
-                );
+            } else if items.iter().all(|judged| judged.obstacle.is_none()) {
+                steps.extend(self.rearm_step(module, &items).map(|step| (module.to_owned(), step)));
             }
         }
         self.doubtful = doubtful;
@@ -241,7 +232,7 @@ impl<'a> Planner<'a> {
         }
     }
 
-    fn rearm_step(&self, module: &str, labels: &str) -> Option<Step> {
+    fn rearm_step(&self, module: &str, items: &[&Judged]) -> Option<Step> {
         let now = self.now();
         let semaphore = now.next.module(module).filter(|planned| !planned.will_run())?.semaphore.as_ref()?;
         if module == "ssh" && self.would_replace_host_keys() && !self.can_keep_host_keys() {
@@ -254,79 +245,28 @@ impl<'a> Planner<'a> {
         }
         let why = match module {
             "runcmd" => "Re-arm runcmd, which writes the commands to a script.".to_owned(),
-            "scripts_user" if labels.is_empty() || labels.starts_with("runcmd") => {
+            "scripts_user" if items.first().is_none_or(|judged| judged.kind == Kind::Runcmd) => {
                 "Re-arm scripts_user, which executes runcmd's script.".to_owned()
             }
-            _ => format!("Re-arm {module}, for {labels}."),
+            _ => format!("Re-arm {module}, for {}.", words::list(items.iter().map(|judged| &judged.item.label))),
         };
         Some(Step::new(why, actions).risking(risk::of_rerun(now, module)))
     }
 
     fn would_replace_host_keys(&self) -> bool {
         let now = self.now();
-        let config = &now.next.config.root;
-        now.machine.has_booted() && !config.get("ssh_deletekeys").is_some_and(Node::is_false)
+        now.machine.has_booted() && now.next.keeps_host_keys().is_none()
     }
 
     /// A drop-in loses to user-data, and needs `scripts_per_boot` to take it away again.
-    fn can_keep_host_keys(&self) -> bool {
+    pub(super) fn can_keep_host_keys(&self) -> bool {
         let now = self.now();
         let outranked = now.machine.supply.iter().any(|data| data.parsed.config.get("ssh_deletekeys").is_some());
         now.next.runs("scripts_per_boot") && !outranked
     }
+}
 
-    /// Adds per-boot scripts that do what no module would, or mend what one would spoil, and then remove themselves.
-    fn run_once(&mut self, request: Request<'_>) {
-        let (now, machine) = (self.now(), &self.now().machine);
-        let commands = |judged: &'_ Judged| {
-            if let Remedy::Commands(commands) = &judged.remedy { commands.clone() } else { Vec::new() }
-        };
-        let beyond_modules = now.judgement.with_cause(Cause::NotRedone).filter(|_| request.mends("skipped-intent"));
-        let commands: Vec<String> = beyond_modules.flat_map(commands).map(|words| shell::command(&words)).collect();
-        let protects = !request.new_instance && self.trial.is_some();
-        let guards = protects && self.replaces_host_keys() && self.can_keep_host_keys();
-        let locks = protects && self.rearmed.iter().any(|module| module == "users_groups");
-        let unlocked = if locks { effects::passwords_that_a_rerun_locks(machine, &now.next) } else { Vec::new() };
-        if !now.next.runs("scripts_per_boot") {
-            return;
-        }
-        let one_shot = |purpose: &str, lines: &str| {
-            let name = format!("{OWN_PREFIX}{purpose}");
-            let path = real_path(machine, &format!("{}/scripts/per-boot/{name}", machine.state.dir));
-            Action::Create {
-                path,
-                content: format!("#!/bin/sh\n# Left by cloudlens fix, to run once.\nrm -f \"$0\"\n{lines}\n"),
-                executable: true,
-            }
-        };
-        let mut steps = Vec::new();
-        if guards {
-            let path = real_path(machine, &format!("{DROP_INS}/{OWN_PREFIX}keep-host-keys.cfg"));
-            let removal = one_shot("keep-host-keys", &format!("rm -f {}", shell::quote(&path)));
-            let guard = Action::Create { path, content: "ssh_deletekeys: false\n".to_owned(), executable: false };
-            steps.push(Step::new(
-                "Keep the SSH host keys for that boot. The setting then removes itself, so that clones get their own.",
-                vec![guard, removal],
-            ));
-        }
-        if !unlocked.is_empty() {
-            let unlock: Vec<String> =
-                unlocked.iter().map(|user| format!("usermod --unlock -- {}", shell::quote(user))).collect();
-            let why = format!(
-                "users_groups locks the password of {}, so unlock it again later in that boot.",
-                words::list(&unlocked)
-            );
-            steps.push(Step::new(why, vec![one_shot("unlock-passwords", &unlock.join("\n"))]));
-        }
-        if !commands.is_empty() {
-            let lines = commands.join("\n");
-            let purpose = shell::cksum(lines.as_bytes()).replace(' ', "-");
-            let shown = words::list(commands.iter().map(|command| format!("`{command}`")));
-            steps.push(Step::new(
-                format!("No module would apply this, so have the next boot run {shown} once."),
-                vec![one_shot(&purpose, &lines)],
-            ));
-        }
-        steps.into_iter().for_each(|step| self.take(step));
-    }
+/// Whether the loss is only inferred from a change of the config.
+fn is_guess(judged: &Judged) -> bool {
+    judged.item.confidence == Confidence::Likely && judged.item.found.is_none() && !judged.kind.is_command()
 }

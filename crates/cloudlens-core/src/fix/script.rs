@@ -1,5 +1,7 @@
 //! Writes a fix as a POSIX shell script: checks first, then a backup with an undo script, then the steps.
 
+use std::path::PathBuf;
+
 use cloudlens_input::Kind;
 
 use super::action::{Action, Step};
@@ -8,6 +10,7 @@ use crate::machine::{EMBEDDED, Machine};
 use crate::words;
 
 const BACKUPS: &str = "/var/backups/cloudlens";
+const ROOT: &str = r#""$root""#;
 
 const STOP: &str = r#"stop() {
     printf 'cloudlens fix: %s' "$1" | tr -d '[:cntrl:]' >&2
@@ -38,6 +41,8 @@ const EDIT: &str = r#"awk 'NR == ENVIRON["LINE"] && (at = index($0, ENVIRON["FRO
 
 struct Script<'a> {
     machine: &'a Machine,
+    /// The root, if it is a directory of this computer. Only then can it be fixed where it lies.
+    root: Option<String>,
     /// Directories of this computer that are mounted into the root, as `--seed` does.
     mounts: Vec<(String, String)>,
     checks: Vec<String>,
@@ -61,43 +66,16 @@ pub(super) fn write(machine: &Machine, summary: &str, steps: &[Step]) -> String 
         return format!("{text}echo 'cloudlens fix: {advice}.' >&2\n");
     }
 
-    let roots = machine
-        .disk
-        .input
-        .host_roots()
-        .into_iter()
-        .map(|(at, path)| (at, path.to_string_lossy().trim_end_matches('/').to_owned()));
-    let (root, mounts): (Vec<_>, Vec<_>) = roots.partition(|(at, _)| at == "/");
-    let mut script = Script { machine, mounts, checks: Vec::new(), undo: Vec::new(), saved: 0 };
+    let mut script = Script::new(machine);
     script.check_inputs();
     let body: String = (1..)
         .zip(steps.iter().filter(|step| !step.actions.is_empty()))
         .map(|(number, step)| script.step(number, step))
         .collect();
-    let fingerprint = cksum(format!("{}{body}{}", script.checks.concat(), machine.history.boots().len()).as_bytes());
-    let home = script
-        .mounts
-        .first()
-        .filter(|_| machine.disk.input.kind == Kind::State)
-        .map(|(at, _)| format!("{at}/cloudlens-backup"));
-    let backup = real_path(
-        machine,
-        &format!("{}/{}", home.as_deref().unwrap_or(BACKUPS), fingerprint.split(' ').next().unwrap_or_default()),
-    );
-    let (base, relative) = script.locate(&backup);
-
-    // Only a directory of this computer can be fixed where it lies.
-    let needs_root = format!("{body}{}{base}", script.checks.concat()).contains("\"$root\"");
-    let (set_root, undo_root) = match root.first().filter(|_| machine.disk.input.kind != Kind::Bundle) {
-        _ if !needs_root => (String::new(), String::new()),
-        Some((_, path)) => {
-            (format!("root={}\n[ $# -eq 0 ] || root=${{1%/}}\n", quote(path)), root_from_backup(&relative))
-        }
-        None => {
-            let usage = "pass the directory where the disk is mounted, or / on the machine itself";
-            (format!("root=${{1:?{usage}}}\nroot=${{root%/}}\n"), root_from_backup(&relative))
-        }
-    };
+    let (base, relative) = script.locate(&script.backup(&body));
+    let needs_root = format!("{body}{}{base}", script.checks.concat()).contains(ROOT);
+    let (set_root, undo_root) =
+        if needs_root { (script.set_root(), root_from_backup(&relative)) } else { Default::default() };
     let undo: Vec<String> = script.undo.iter().rev().cloned().collect();
     let undo = format!(
         "#!/bin/sh\nset -eu\nbackup=$(cd \"$(dirname \"$0\")\" && pwd)\n{undo_root}{}\nrm -f \"$backup/done\"",
@@ -160,13 +138,38 @@ pub(super) fn real_path(machine: &Machine, path: &str) -> String {
     }
 }
 
-impl Script<'_> {
+impl<'a> Script<'a> {
+    fn new(machine: &'a Machine) -> Self {
+        let input = &machine.disk.input;
+        let as_text = |(at, path): (String, PathBuf)| (at, path.to_string_lossy().trim_end_matches('/').to_owned());
+        let (root, mounts): (Vec<_>, _) = input.host_roots().into_iter().map(as_text).partition(|(at, _)| at == "/");
+        let root = root.into_iter().next().map(|(_, path)| path).filter(|_| input.kind != Kind::Bundle);
+        Self { machine, root, mounts, checks: Vec::new(), undo: Vec::new(), saved: 0 }
+    }
+
+    /// Named after the fix and the disk's state, so that running one fix twice finds it done.
+    fn backup(&self, body: &str) -> String {
+        let machine = self.machine;
+        let sum = cksum(format!("{}{body}{}", self.checks.concat(), machine.history.boots().len()).as_bytes());
+        let lone_state = self.mounts.first().filter(|_| machine.disk.input.kind == Kind::State);
+        let home = lone_state.map_or_else(|| BACKUPS.to_owned(), |(at, _)| format!("{at}/cloudlens-backup"));
+        real_path(machine, &format!("{home}/{}", sum.split(' ').next().unwrap_or_default()))
+    }
+
+    fn set_root(&self) -> String {
+        let usage = "pass the directory where the disk is mounted, or / on the machine itself";
+        match &self.root {
+            Some(path) => format!("root={}\n[ $# -eq 0 ] || root=${{1%/}}\n", quote(path)),
+            None => format!("root=${{1:?{usage}}}\nroot=${{root%/}}\n"),
+        }
+    }
+
     /// A path as a shell word for its mount, and the rest of it.
     fn locate(&self, path: &str) -> (String, String) {
         let inside = |(at, host): &(String, String)| {
             Some((quote(host), path.strip_prefix(at.as_str()).filter(|rest| rest.starts_with('/'))?.to_owned()))
         };
-        self.mounts.iter().rev().find_map(inside).unwrap_or_else(|| ("\"$root\"".to_owned(), path.to_owned()))
+        self.mounts.iter().rev().find_map(inside).unwrap_or_else(|| (ROOT.to_owned(), path.to_owned()))
     }
 
     fn word(&self, path: &str) -> String {

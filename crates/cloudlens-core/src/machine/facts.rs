@@ -88,7 +88,12 @@ impl Facts {
 
     /// A file's time, if the source has kept times.
     pub(crate) fn modified(&self, path: &str) -> Option<DateTime<Utc>> {
-        self.times_kept.then(|| self.disk.modified(path))?
+        self.trusted(self.disk.modified(path))
+    }
+
+    /// The time of a file that is in hand, if the source has kept times.
+    pub(crate) fn trusted(&self, modified: Option<DateTime<Utc>>) -> Option<DateTime<Utc>> {
+        modified.filter(|_| self.times_kept)
     }
 
     /// A file's mode and owner, if the source has kept those.
@@ -123,7 +128,7 @@ impl Facts {
     /// The id of the latest boot.
     pub(crate) fn instance_id(&self) -> Option<&str> {
         let logged = || self.history.boots().iter().rev().find_map(|boot| boot.instance_id.as_deref());
-        let directory = || self.state.current().map(|instance| instance.id.as_str()).filter(|id| !id.is_empty());
+        let directory = || self.state.current()?.known_id();
         self.state.recorded_id.as_deref().or_else(directory).or_else(logged).or(self.state.running_id.as_deref())
     }
 

@@ -53,6 +53,10 @@ impl History {
         Some(self.log.boots.len()).filter(|count| *count > 0)
     }
 
+    pub(crate) fn is_latest(&self, boot: Option<usize>) -> bool {
+        boot == self.log.boots.len().checked_sub(1)
+    }
+
     /// Whether the text is a log that says what modules did, rather than only that they ran.
     pub(crate) fn is_detailed(&self) -> bool {
         self.log.format == Format::Log
@@ -76,7 +80,7 @@ impl History {
     /// Whether a boot may belong to an instance: it does unless the log says otherwise.
     pub(crate) fn may_belong(&self, boot: Option<usize>, instance: Option<&str>) -> bool {
         let logged = boot.and_then(|index| self.log.boots[index].instance_id.as_deref());
-        logged.zip(instance).is_none_or(|(logged, id)| logged.replace('/', "_") == id.replace('/', "_"))
+        logged.zip(instance).is_none_or(|(logged, id)| logged == id || logged.replace('/', "_") == id.replace('/', "_"))
     }
 
     /// The latest real run of a module that counts for an instance.

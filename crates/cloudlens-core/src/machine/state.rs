@@ -122,6 +122,11 @@ impl InstanceDir {
         Self { id, path, semaphores: OnceCell::new() }
     }
 
+    /// A bundle's copy of `instance` may not show its id.
+    pub(crate) fn known_id(&self) -> Option<&str> {
+        Some(self.id.as_str()).filter(|id| !id.is_empty())
+    }
+
     pub(crate) fn is(&self, id: &str) -> bool {
         self.id == id.replace('/', "_")
     }

@@ -65,6 +65,10 @@ impl System {
         &*origin.path == BUILT_IN || self.file(&origin.path).is_some_and(|file| file.stock)
     }
 
+    pub(crate) fn has_module_lists(&self) -> bool {
+        self.merged.get("cloud_init_modules").is_some()
+    }
+
     pub(crate) fn cloud_dir(&self) -> &str {
         let moved = self.merged.at(&["system_info", "paths", "cloud_dir"]).and_then(Node::as_str);
         moved.unwrap_or("/var/lib/cloud").trim_end_matches('/')

@@ -8,6 +8,7 @@ mod plan;
 use std::rc::Rc;
 
 use cloudlens_config::Node;
+use cloudlens_parser::Frequency;
 
 pub(crate) use cache::CacheUse;
 pub(crate) use plan::{Planned, plan_modules};
@@ -15,7 +16,7 @@ pub(crate) use plan::{Planned, plan_modules};
 use crate::catalogue::{self, Feature};
 use crate::machine::{Config, InstanceDir, Machine, Supply};
 use crate::report::Evidence;
-use crate::seed::{AfterMiss, IdSource, Reach};
+use crate::seed::{AfterMiss, IdSource, Reach, Seed};
 
 pub(crate) const DISABLED_MARKER: &str = "/etc/cloud/cloud-init.disabled";
 
@@ -51,11 +52,6 @@ pub(crate) enum StopKind {
 }
 
 impl StopKind {
-    /// Whether someone switched cloud-init off, as opposed to its finding no seed.
-    pub(crate) fn is_deliberate(self) -> bool {
-        matches!(self, Self::Marker | Self::Cmdline)
-    }
-
     pub(crate) fn reason(self) -> &'static str {
         match self {
             Self::Marker => "/etc/cloud/cloud-init.disabled switches cloud-init off",
@@ -72,40 +68,15 @@ impl NextBoot {
         let mut assumptions = Vec::new();
         let cache = cache::decide(machine, &mut assumptions);
         let cached_config = cache.is_used().then(|| Rc::new(machine.cached_supply().config(machine, state.current())));
-        let (datasource, id, id_source, local_mode) = if cache.is_used() {
-            let id = machine.instance_id().map(str::to_owned);
-            let agreeing = seed.id.as_ref().filter(|found| Some(&found.value) == id.as_ref());
-            let source = agreeing.and_then(|found| found.evidence.clone());
-            let source =
-                source.unwrap_or_else(|| machine.disk.cite_file(&state.cache_path(), "the cache holds the id"));
-            (cache::datasource(machine), id, Some(source), cache::local_mode(machine))
-        } else {
-            let id = seed.id.as_ref();
-            (
-                seed.datasource.clone(),
-                id.map(|id| id.value.clone()),
-                id.and_then(|id| id.evidence.clone()),
-                seed.local_mode,
-            )
-        };
+        let Identity { datasource, id, id_source, local_mode } =
+            if cache.is_used() { Identity::cached(machine) } else { Identity::found(seed) };
         let new_instance = is_new(machine, id.as_deref());
         let instance = target(machine, id.as_deref());
 
-        // The boot event is decided before this boot's user-data is processed.
-        let config_so_far =
-            || instance.map(|instance| machine.stored_supply(instance)).unwrap_or_default().config(machine, instance);
-        let boot_event =
-            datasource.as_deref().is_some_and(|name| catalogue::refreshes_every_boot(name, machine.release()))
-                || (Feature::NetworkUpdateEvents.is_in(machine.release())
-                    && machine
-                        .offered
-                        .root
-                        .get("updates")
-                        .or(cached_config.as_ref().and_then(|c| c.root.get("updates")))
-                        .is_some()
-                    && asks_for_boot_event(&config_so_far().root));
         let manages_network = manages_network(machine);
-        let refreshed = boot_event && manages_network && seed.missing().is_none();
+        let refreshed = manages_network
+            && seed.missing().is_none()
+            && has_boot_event(machine, datasource.as_deref(), cached_config.as_deref(), instance);
         let reads_seed = !cache.is_used() || refreshed;
         let config = match cached_config {
             Some(cached) if !refreshed => cached,
@@ -138,9 +109,50 @@ impl NextBoot {
         self.stop.is_none() && self.module(name).is_some_and(Planned::will_run)
     }
 
+    pub(crate) fn runs_every_boot(&self, name: &str) -> bool {
+        self.module(name).is_some_and(|planned| planned.frequency == Frequency::Always)
+    }
+
+    /// The stop, if someone switched cloud-init off, as opposed to its finding no seed.
+    pub(crate) fn switched_off(&self) -> Option<&Stop> {
+        self.stop.as_ref().filter(|stop| matches!(stop.kind, StopKind::Marker | StopKind::Cmdline))
+    }
+
+    /// The setting that keeps `ssh` from replacing the host keys.
+    pub(crate) fn keeps_host_keys(&self) -> Option<&Node> {
+        self.config.root.get("ssh_deletekeys").filter(|option| option.is_false())
+    }
+
     /// The directory that it will use, if that exists already.
     pub(crate) fn instance<'a>(&self, machine: &'a Machine) -> Option<&'a InstanceDir> {
         target(machine, self.id.as_deref())
+    }
+}
+
+/// What the next boot will take the machine for.
+struct Identity {
+    datasource: Option<String>,
+    id: Option<String>,
+    id_source: Option<Evidence>,
+    local_mode: bool,
+}
+
+impl Identity {
+    fn cached(machine: &Machine) -> Self {
+        let id = machine.instance_id().map(str::to_owned);
+        let agreeing = machine.seed.id.as_ref().filter(|found| Some(&found.value) == id.as_ref());
+        let in_cache = || machine.disk.cite_file(&machine.state.cache_path(), "the cache holds the id");
+        let id_source = Some(agreeing.and_then(|found| found.evidence.clone()).unwrap_or_else(in_cache));
+        Self { datasource: cache::datasource(machine), id, id_source, local_mode: cache::local_mode(machine) }
+    }
+
+    fn found(seed: &Seed) -> Self {
+        Self {
+            datasource: seed.datasource.clone(),
+            id: seed.id.as_ref().map(|id| id.value.clone()),
+            id_source: seed.id.as_ref().and_then(|id| id.evidence.clone()),
+            local_mode: seed.local_mode,
+        }
     }
 }
 
@@ -161,8 +173,24 @@ fn is_new(machine: &Machine, id: Option<&str>) -> Option<bool> {
     }
 }
 
-fn asks_for_boot_event(config: &Node) -> bool {
-    let events = config.at(&["updates", "network", "when"]).and_then(Node::as_list).unwrap_or_default();
+/// Whether the datasource or the config asks for the network config to be refreshed on every boot.
+fn has_boot_event(
+    machine: &Machine,
+    datasource: Option<&str>,
+    cached: Option<&Config>,
+    instance: Option<&InstanceDir>,
+) -> bool {
+    if datasource.is_some_and(|name| catalogue::refreshes_every_boot(name, machine.release())) {
+        return true;
+    }
+    let mentions_updates =
+        [&*machine.offered].into_iter().chain(cached).any(|config| config.root.get("updates").is_some());
+    if !mentions_updates || !Feature::NetworkUpdateEvents.is_in(machine.release()) {
+        return false;
+    }
+    // This is decided before the boot's own user-data is processed.
+    let so_far = instance.map(|instance| machine.stored_supply(instance)).unwrap_or_default().config(machine, instance);
+    let events = so_far.root.at(&["updates", "network", "when"]).and_then(Node::as_list).unwrap_or_default();
     events.iter().any(|event| matches!(event.as_str(), Some("boot" | "boot-legacy")))
 }
 

@@ -13,6 +13,9 @@ const LISTS: [(&str, Stage); 3] = [
     ("cloud_final_modules", Stage::ModulesFinal),
 ];
 
+/// A real list has about thirty.
+const MOST_ENTRIES: usize = 1000;
+
 #[derive(Clone)]
 pub(crate) struct Planned {
     pub name: String,
@@ -49,8 +52,8 @@ pub(crate) fn plan_modules(machine: &Machine, config: &Node, id: Option<&str>, l
     let mut planned: Vec<Planned> = Vec::new();
     for (key, stage) in LISTS {
         let entries = match config.get(key) {
-            Some(list) => list.as_list().unwrap_or_default().iter().filter_map(entry).collect(),
-            None if machine.system.merged.get("cloud_init_modules").is_some() => Vec::new(),
+            Some(list) => list.as_list().unwrap_or_default().iter().take(MOST_ENTRIES).filter_map(entry).collect(),
+            None if machine.system.has_module_lists() => Vec::new(),
             None => usual_entries(machine, stage),
         };
         for entry in entries {

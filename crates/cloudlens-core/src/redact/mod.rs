@@ -93,8 +93,10 @@ impl Redactor {
             range.len() >= 12 || !(text[..range.start].ends_with(is_word) || text[range.end..].starts_with(is_word))
         };
         let fitting = self.known.iter().take_while(|secret| secret.len() <= text.len());
+        // Most secrets are absent, and `contains` finds that out several times faster.
+        let present = fitting.filter(|secret| text.contains(secret.as_str()));
         let known =
-            fitting.flat_map(|secret| text.match_indices(secret.as_str())).map(|(at, secret)| at..at + secret.len());
+            present.flat_map(|secret| text.match_indices(secret.as_str())).map(|(at, secret)| at..at + secret.len());
         let mut ranges: Vec<_> = known.filter(stands_alone).chain(patterns::secrets_in(text)).collect();
         ranges.sort_by_key(|range| range.start);
         let (mut shown, mut from) = (String::new(), 0);

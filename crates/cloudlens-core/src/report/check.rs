@@ -84,6 +84,7 @@ report_structs! {
     }
 
     /// A fact, and the place that shows it.
+    #[derive(Eq, Hash)]
     pub struct Evidence {
         /// The file as the machine sees it, with links resolved.
         pub path: String,

@@ -1,7 +1,9 @@
 use cloudlens_input::Kind;
 use cloudlens_parser::{Boot, Format};
 
-use super::{Group, Rule, waiting};
+#[cfg(test)]
+use super::examples::{Example, Examples};
+use super::{Group, Mending, Rule, waiting};
 use crate::case::Case;
 use crate::machine::Machine;
 use crate::report::{Finding, Severity};
@@ -19,8 +21,10 @@ pub(crate) static RULE: Rule = Rule {
     remedy: "Let the machine boot to the end. If it stops at the same place again, `journalctl -u 'cloud-*'` \
         shows what it waits for.",
     foretells: false,
-    needs_edit: false,
+    mending: Mending::Planned,
     check,
+    #[cfg(test)]
+    examples: Examples { hit: Example::After("power-cut", 1), near_miss: Example::After("power-cut", 2) },
 };
 
 fn check(case: &Case) -> Vec<Finding> {

@@ -1,4 +1,6 @@
-use super::{Group, Rule, loss_or_trap};
+#[cfg(test)]
+use super::examples::{Example, Examples};
+use super::{Group, Mending, Rule, loss_or_trap};
 use crate::case::Case;
 use crate::machine::Machine;
 use crate::next_boot::CacheUse;
@@ -14,8 +16,13 @@ pub(crate) static RULE: Rule = Rule {
     remedy: "Run `cloudlens fix`, which drops the cache once. To stop trusting it for good, unset the option and \
         remove the marker.",
     foretells: true,
-    needs_edit: false,
+    mending: Mending::Planned,
     check,
+    #[cfg(test)]
+    examples: Examples {
+        hit: Example::After("manual-cache-clean", 2),
+        near_miss: Example::After("manual-cache-clean", 1),
+    },
 };
 
 fn check(case: &Case) -> Vec<Finding> {

@@ -1,6 +1,10 @@
-use super::{Group, Rule};
+#[cfg(test)]
+use super::examples::{Example, Examples};
+use super::{Group, Mending, Rule};
 use crate::case::Case;
-use crate::report::{Finding, Intent, Severity};
+use crate::catalogue::PACKAGES;
+use crate::machine::Machine;
+use crate::report::{Evidence, Finding, Intent, Severity};
 use crate::script_output::ScriptOutput;
 
 pub(crate) static RULE: Rule = Rule {
@@ -13,11 +17,14 @@ pub(crate) static RULE: Rule = Rule {
     remedy: "Wait for the time before installing: `bootcmd` can run `systemctl start systemd-time-wait-sync`, or \
         set `apt: {conf: 'Acquire::Check-Date \"false\";'}`. Then run `cloudlens fix`.",
     foretells: false,
-    needs_edit: false,
+    mending: Mending::Planned,
     check,
+    #[cfg(test)]
+    examples: Examples {
+        hit: Example::EventUntil("init-local", "08:27:10"),
+        near_miss: Example::EventUntil("init-local", "09:27:09"),
+    },
 };
-
-const PACKAGES: &str = "package_update_upgrade_install";
 
 fn check(case: &Case) -> Vec<Finding> {
     rejected_index(case).or_else(|| jump(case)).into_iter().collect()
@@ -32,27 +39,12 @@ fn rejected_index(case: &Case) -> Option<Finding> {
     {
         return None;
     }
-    let run = machine.history.last_run(PACKAGES, machine.instance_id());
-    let is_rejection = |text: &str| text.contains("is not valid yet");
-    let in_warning = run.and_then(|run| {
-        let mut warnings = machine.history.boots()[run.boot?].warnings.iter();
-        let warning = warnings.find(|warning| is_rejection(&warning.text))?;
-        Some((
-            run.boot?,
-            machine.cite_log(warning.position, warning.text.lines().find(|line| is_rejection(line))?.trim()),
-        ))
-    });
-    let (boot, evidence) = match run {
-        _ if in_warning.is_some() => in_warning?,
-        Some(run) => {
-            let output = ScriptOutput::of_boot(machine, run.boot?)?;
-            (run.boot?, output.cite(output.lines().find(|line| is_rejection(&line.text))?))
-        }
+    let (boot, evidence) = match machine.history.last_run(PACKAGES, machine.instance_id()) {
+        Some(run) => run.boot.and_then(|index| Some((index, rejection_in(machine, index)?)))?,
         // The output alone does not say which boot ran the module, so the latest complaint counts.
-        None if !machine.history.is_detailed() => machine.history.since(0).rev().find_map(|(index, _)| {
-            let output = ScriptOutput::of_boot(machine, index)?;
-            Some((index, output.cite(output.lines().find(|line| is_rejection(&line.text))?)))
-        })?,
+        None if !machine.history.is_detailed() => {
+            machine.history.since(0).rev().find_map(|(index, _)| Some((index, rejection_in(machine, index)?)))?
+        }
         None => return None,
     };
     let finding = RULE
@@ -64,6 +56,17 @@ fn rejected_index(case: &Case) -> Option<Finding> {
             .citing([evidence])
             .advising("Have the time set before packages are installed."),
     )
+}
+
+fn rejection_in(machine: &Machine, boot: usize) -> Option<Evidence> {
+    let is_rejection = |text: &str| text.contains("is not valid yet");
+    let in_warning = machine.history.boots()[boot].warnings.iter().find_map(|warning| {
+        Some(machine.cite_log(warning.position, warning.text.lines().find(|line| is_rejection(line))?.trim()))
+    });
+    in_warning.or_else(|| {
+        let output = ScriptOutput::of_boot(machine, boot)?;
+        Some(output.cite(output.lines().find(|line| is_rejection(&line.text))?))
+    })
 }
 
 fn jump(case: &Case) -> Option<Finding> {

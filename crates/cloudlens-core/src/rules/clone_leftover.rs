@@ -1,9 +1,10 @@
-use cloudlens_config::Node;
-
-use super::{Group, Rule, cache_trusted};
+#[cfg(test)]
+use super::examples::{Example, Examples};
+use super::{Group, Mending, Rule, cache_trusted};
 use crate::case::Case;
+use crate::machine::Machine;
 use crate::next_boot::CacheUse;
-use crate::report::{Evidence, Finding, Severity};
+use crate::report::{Finding, Severity};
 use crate::seed::IdSource;
 
 pub(crate) static RULE: Rule = Rule {
@@ -16,89 +17,82 @@ pub(crate) static RULE: Rule = Rule {
     remedy: "Remove what the finding names before taking the image. If each copy is given its own meta-data, say \
         so with `--instance-id`.",
     foretells: true,
-    needs_edit: false,
+    mending: Mending::Planned,
     check: |_| Vec::new(),
+    #[cfg(test)]
+    examples: Examples {
+        hit: Example::CloneOf("manual-cache-clean", 1),
+        near_miss: Example::CloneOf("runcmd-changed", 1),
+    },
 };
 
 /// `original` is the disk as it is, and `clone` the same under a new id. `own_id` says that the user vouches for
 /// each copy's meta-data.
 pub(crate) fn find(original: &Case, clone: &Case, own_id: bool) -> Vec<Finding> {
-    let (machine, disk) = (&original.machine, &original.machine.disk);
-    let leftover = |severity, title: &str, evidence: Vec<Evidence>, advice: &str| {
-        RULE.finding(severity, title).citing(evidence).advising(advice)
-    };
-    let mut found = Vec::new();
-    if let Some(stop) = clone.next.stop.as_ref().filter(|stop| stop.kind.is_deliberate()) {
-        found.push(leftover(
-            Severity::Error,
-            "cloud-init will not start on any copy",
-            stop.evidence.iter().cloned().collect(),
-            "Switch it on again.",
-        ));
+    let machine = &original.machine;
+    let mut found: Vec<Finding> = [switched_off(clone), trusted_cache(machine, clone), shared_id(machine, own_id)]
+        .into_iter()
+        .flatten()
+        .collect();
+    if found.is_empty() {
+        found.extend(used_id(clone));
     }
-    if clone.next.cache == CacheUse::Trusted {
-        let advice = "Remove /var/lib/cloud/instance, or run `cloud-init clean`, before taking the image.";
-        found.push(leftover(
-            Severity::Error,
-            "every copy will trust this cache, and stay this instance",
-            cache_trusted::reasons(machine),
-            advice,
-        ));
-    }
-    let pinned = |source| matches!(source, IdSource::Cmdline | IdSource::UnseenCmdline);
-    let travels = machine.seed.is_on_disk()
-        && machine
-            .seed
-            .meta_data
-            .iter()
-            .filter_map(|source| source.file.as_ref())
-            .all(|file| !file.path.starts_with("/dev/"));
-    if let Some(id) = machine.seed.id.as_ref().filter(|id| pinned(id.source) || (travels && !own_id)) {
-        let advice = if pinned(id.source) {
-            "Take the id off the command line."
-        } else {
+    found.into_iter().chain(shared_host_keys(clone)).chain(shared_machine_id(machine)).collect()
+}
+
+fn switched_off(clone: &Case) -> Option<Finding> {
+    let stop = clone.next.switched_off()?;
+    let finding = RULE.finding(Severity::Error, "cloud-init will not start on any copy");
+    Some(finding.citing(stop.evidence.clone()).advising("Switch it on again."))
+}
+
+fn trusted_cache(machine: &Machine, clone: &Case) -> Option<Finding> {
+    (clone.next.cache == CacheUse::Trusted).then(|| {
+        RULE.finding(Severity::Error, "every copy will trust this cache, and stay this instance")
+            .citing(cache_trusted::reasons(machine))
+            .advising("Remove /var/lib/cloud/instance, or run `cloud-init clean`, before taking the image.")
+    })
+}
+
+fn shared_id(machine: &Machine, own_id: bool) -> Option<Finding> {
+    let (seed, id) = (&machine.seed, machine.seed.id.as_ref()?);
+    let mut files = seed.meta_data.iter().filter_map(|source| source.file.as_ref());
+    let travels_with_the_disk = seed.is_on_disk() && files.all(|file| !file.path.starts_with("/dev/"));
+    let advice = match id.source {
+        IdSource::Cmdline | IdSource::UnseenCmdline => "Take the id off the command line.",
+        _ if travels_with_the_disk && !own_id => {
             "Give each copy its own instance-id, and pass --instance-id to say so."
-        };
-        found.push(leftover(
-            Severity::Error,
-            &format!("every copy will have the id {}", id.value),
-            id.evidence.iter().cloned().collect(),
-            advice,
-        ));
-    }
-    if let Some(used) =
-        clone.next.instance(&clone.machine).filter(|used| found.is_empty() && !used.semaphores(disk).is_empty())
-    {
-        let evidence = vec![disk.cite_file(&used.file("datasource"), "this instance has run")];
-        found.push(leftover(
-            Severity::Error,
-            &format!("the id {} has been used on this disk", used.id),
-            evidence,
-            "Give the copy a new one.",
-        ));
-    }
-    let host_key = disk.list("/etc/ssh").into_iter().find(|name| name.starts_with("ssh_host_"));
-    let keeps_keys = clone.next.config.root.get("ssh_deletekeys").filter(|option| Node::is_false(option));
-    if let Some((key, option)) = host_key.zip(keeps_keys) {
-        let evidence = vec![
-            disk.cite_file(&format!("/etc/ssh/{key}"), "a host key"),
-            disk.cite_origin(&option.origin, "ssh_deletekeys is false"),
-        ];
-        found.push(leftover(
-            Severity::Error,
-            "every copy will have the same SSH host keys",
-            evidence,
-            "Remove /etc/ssh/ssh_host_*.",
-        ));
-    }
-    if disk.hint("/etc/machine-id").is_some_and(|id| id.trim().len() == 32) {
-        let evidence = vec![disk.cite_file("/etc/machine-id", "it is set")];
-        found.push(leftover(
-            Severity::Note,
-            "every copy will have the same machine-id, and may get the same DHCP lease",
-            evidence,
-            "Empty that file.",
-        ));
-    }
-    found
+        }
+        _ => return None,
+    };
+    let finding = RULE.finding(Severity::Error, format!("every copy will have the id {}", id.value));
+    Some(finding.citing(id.evidence.clone()).advising(advice))
+}
+
+fn used_id(clone: &Case) -> Option<Finding> {
+    let disk = &clone.machine.disk;
+    let used = clone.next.instance(&clone.machine).filter(|used| !used.semaphores(disk).is_empty())?;
+    let finding = RULE.finding(Severity::Error, format!("the id {} has been used on this disk", used.id));
+    let evidence = disk.cite_file(&used.file("datasource"), "this instance has run");
+    Some(finding.citing([evidence]).advising("Give the copy a new one."))
+}
+
+fn shared_host_keys(clone: &Case) -> Option<Finding> {
+    let (disk, option) = (&clone.machine.disk, clone.next.keeps_host_keys()?);
+    let key = disk.list("/etc/ssh").into_iter().find(|name| name.starts_with("ssh_host_"))?;
+    let evidence = [
+        disk.cite_file(&format!("/etc/ssh/{key}"), "a host key"),
+        disk.cite_origin(&option.origin, "ssh_deletekeys is false"),
+    ];
+    let finding = RULE.finding(Severity::Error, "every copy will have the same SSH host keys");
+    Some(finding.citing(evidence).advising("Remove /etc/ssh/ssh_host_*."))
+}
+
+fn shared_machine_id(machine: &Machine) -> Option<Finding> {
+    const PATH: &str = "/etc/machine-id";
+    machine.disk.hint(PATH).filter(|id| id.trim().len() == 32).map(|_| {
+        RULE.finding(Severity::Note, "every copy will have the same machine-id, and may get the same DHCP lease")
+            .citing([machine.disk.cite_file(PATH, "it is set")])
+            .advising("Empty that file.")
+    })
 }

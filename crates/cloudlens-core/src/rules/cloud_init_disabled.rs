@@ -1,4 +1,6 @@
-use super::{Group, Rule, loss_or_trap, waiting};
+#[cfg(test)]
+use super::examples::{Example, Examples};
+use super::{Group, Mending, Rule, loss_or_trap, waiting};
 use crate::case::Case;
 use crate::report::Finding;
 use crate::verdict::Cause;
@@ -13,12 +15,14 @@ pub(crate) static RULE: Rule = Rule {
     remedy: "Run `cloudlens fix`, which switches cloud-init on and re-arms what the edit needs. See first, with \
         `cloudlens predict`, that it will still find its seed.",
     foretells: true,
-    needs_edit: false,
+    mending: Mending::Planned,
     check,
+    #[cfg(test)]
+    examples: Examples { hit: Example::After("disabled", 2), near_miss: Example::After("disabled-when-done", 2) },
 };
 
 fn check(case: &Case) -> Vec<Finding> {
-    let Some(stop) = case.next.stop.as_ref().filter(|stop| stop.kind.is_deliberate()) else { return Vec::new() };
+    let Some(stop) = case.next.switched_off() else { return Vec::new() };
     let blocked = || case.judgement.with_cause(Cause::Disabled);
     let machine = &case.machine;
     let is_new = |id: &&crate::seed::SeedId| {

@@ -1,6 +1,8 @@
 use cloudlens_parser::Warning;
 
-use super::{Group, Rule};
+#[cfg(test)]
+use super::examples::{Example, Examples};
+use super::{Group, Mending, Rule};
 use crate::case::Case;
 use crate::report::{Finding, Severity};
 use crate::words;
@@ -14,8 +16,10 @@ pub(crate) static RULE: Rule = Rule {
     remedy: "Read the record in the log. For a schema warning, `cloud-init schema --system` on the machine gives \
         the details.",
     foretells: false,
-    needs_edit: false,
+    mending: Mending::Planned,
     check,
+    #[cfg(test)]
+    examples: Examples { hit: Example::After("anchors", 1), near_miss: Example::After("failed-never-retried", 1) },
 };
 
 /// How many notes one boot may raise. `show` lists every warning.

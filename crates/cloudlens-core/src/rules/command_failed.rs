@@ -1,4 +1,6 @@
-use super::{Group, Rule};
+#[cfg(test)]
+use super::examples::{Example, Examples};
+use super::{Group, Mending, Rule};
 use crate::case::Case;
 use crate::report::{Finding, Severity};
 use crate::verdict::{Cause, Judged};
@@ -13,14 +15,19 @@ pub(crate) static RULE: Rule = Rule {
     remedy: "Mend the command, and put `set -e` first so that the next failure shows. Then run it by hand, or \
         have everything run again with `cloudlens fix`.",
     foretells: false,
-    needs_edit: false,
+    mending: Mending::Planned,
     check,
+    #[cfg(test)]
+    examples: Examples {
+        hit: Example::After("runcmd-hides-failure", 1),
+        near_miss: Example::After("noisy-command", 1),
+    },
 };
 
 fn check(case: &Case) -> Vec<Finding> {
     let hidden = || case.judgement.with_cause(Cause::HiddenError);
     let finding = |judged: &Judged| {
-        let name = judged.item.label.split(',').next().unwrap_or_default();
+        let name = &judged.name;
         let finding = RULE.finding(Severity::Warning, format!("a command in {name} failed, and the exit code hid it"));
         let finding = finding
             .about(hidden().filter(|twin| twin.item.label == judged.item.label))

@@ -1,4 +1,6 @@
-use super::{Group, Rule};
+#[cfg(test)]
+use super::examples::{Example, Examples};
+use super::{Group, Mending, Rule};
 use crate::case::Case;
 use crate::report::{Finding, Severity};
 use crate::seed;
@@ -14,8 +16,10 @@ pub(crate) static RULE: Rule = Rule {
     remedy: "Make the metadata service or the seed reachable, and boot again. If the machine no longer needs \
         cloud-init, create /etc/cloud/cloud-init.disabled.",
     foretells: false,
-    needs_edit: true,
+    mending: Mending::ByHand,
     check,
+    #[cfg(test)]
+    examples: Examples { hit: Example::After("metadata-unreachable", 1), near_miss: Example::After("id-flaps", 3) },
 };
 
 fn check(case: &Case) -> Vec<Finding> {
@@ -28,7 +32,7 @@ fn check(case: &Case) -> Vec<Finding> {
     // An installer passes its own user-data through None.
     let had_user_data = boot.and_then(|boot| boot.written("user-data.txt")).is_some_and(|write| write.size > 0);
     let only_none = boot.is_some_and(|boot| !boot.datasource_list.is_empty()) && searched.is_empty();
-    let is_off = case.next.stop.as_ref().is_some_and(|stop| stop.kind.is_deliberate());
+    let is_off = case.next.switched_off().is_some();
     if gave_up.is_none() && (!fell_back || had_user_data || only_none || is_off || seed::none_is_intended(machine)) {
         return Vec::new();
     }

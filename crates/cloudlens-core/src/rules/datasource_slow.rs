@@ -1,6 +1,8 @@
 use std::time::Duration;
 
-use super::{Group, Rule};
+#[cfg(test)]
+use super::examples::{Example, Examples};
+use super::{Group, Mending, Rule};
 use crate::case::Case;
 use crate::report::{Finding, Severity};
 use crate::words;
@@ -10,13 +12,18 @@ pub(crate) static RULE: Rule = Rule {
     group: Group::Other,
     summary: "The search for a datasource held up the boot.",
     why: "cloud-init waits for each network datasource in `datasource_list` until it answers or times out, and SSH and \
-        the login prompt wait with it. Half a minute of that is a warning, except on Azure, which holds a machine there \
-        on purpose.",
+        the login prompt wait with it. Half a minute of that is a warning, except on Azure, which holds a machine \
+        there on purpose.",
     remedy: "Set `datasource_list` in /etc/cloud/cloud.cfg.d to the datasource that this machine really has, on \
         one line.",
     foretells: false,
-    needs_edit: false,
+    mending: Mending::Planned,
     check,
+    #[cfg(test)]
+    examples: Examples {
+        hit: Example::EventUntil("init-network/search-Ec2", "09:29:10"),
+        near_miss: Example::EventUntil("init-network/search-Ec2", "09:27:15"),
+    },
 };
 
 const LONG_WAIT: Duration = Duration::from_secs(30);

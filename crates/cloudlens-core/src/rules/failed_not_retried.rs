@@ -1,4 +1,6 @@
-use super::{Group, Rule, module_failed, skipped_intent};
+#[cfg(test)]
+use super::examples::{Example, Examples};
+use super::{Group, Mending, Rule, module_failed, skipped_intent};
 use crate::case::Case;
 use crate::report::{Finding, Severity};
 
@@ -10,8 +12,13 @@ pub(crate) static RULE: Rule = Rule {
         `previously ran`, and `cloud-init status` is clean again, although the work was never done.",
     remedy: "Mend the cause, then run `cloudlens fix` to have the module run again.",
     foretells: false,
-    needs_edit: false,
+    mending: Mending::Planned,
     check,
+    #[cfg(test)]
+    examples: Examples {
+        hit: Example::After("failed-never-retried", 2),
+        near_miss: Example::After("failure-cured-by-new-id", 2),
+    },
 };
 
 fn check(case: &Case) -> Vec<Finding> {

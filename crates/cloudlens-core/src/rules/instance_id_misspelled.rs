@@ -1,4 +1,6 @@
-use super::{Group, Rule};
+#[cfg(test)]
+use super::examples::{Example, Examples};
+use super::{Group, Mending, Rule};
 use crate::case::Case;
 use crate::report::{Finding, Severity};
 use crate::seed::IdSource;
@@ -13,8 +15,13 @@ pub(crate) static RULE: Rule = Rule {
     remedy: "Rename the key to `instance-id`. On a machine that has booted this makes a new instance, so every \
         module runs again.",
     foretells: true,
-    needs_edit: false,
+    mending: Mending::Planned,
     check,
+    #[cfg(test)]
+    examples: Examples {
+        hit: Example::After("pi-stock-then-users", 2),
+        near_miss: Example::After("pi-stock-then-users", 3),
+    },
 };
 
 fn check(case: &Case) -> Vec<Finding> {

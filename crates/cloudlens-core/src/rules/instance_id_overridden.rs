@@ -1,4 +1,6 @@
-use super::{Group, Rule};
+#[cfg(test)]
+use super::examples::{Example, Examples};
+use super::{Group, Mending, Rule};
 use crate::case::Case;
 use crate::report::{Finding, Intent, Severity};
 use crate::seed::IdSource;
@@ -12,8 +14,13 @@ pub(crate) static RULE: Rule = Rule {
         that file has been edited or an edit is lost, and a note before.",
     remedy: "Change the id where it is really set (`cloudlens fix --new-instance` does), or remove it there.",
     foretells: true,
-    needs_edit: false,
+    mending: Mending::Planned,
     check,
+    #[cfg(test)]
+    examples: Examples {
+        hit: Example::After("cmdline-pins-id", 2),
+        near_miss: Example::After("cmdline-id-changed", 2),
+    },
 };
 
 fn check(case: &Case) -> Vec<Finding> {
@@ -26,8 +33,7 @@ fn check(case: &Case) -> Vec<Finding> {
     let Some((file, node, ignored)) = outranked.filter(|_| id.source != IdSource::Given) else { return Vec::new() };
     let born = machine.state.instance(&id.value).and_then(|instance| instance.born(&machine.disk));
     let was_given = node.origin.path.starts_with(crate::machine::GIVEN);
-    let edited =
-        was_given || born.zip(file.modified.filter(|_| machine.times_kept)).is_some_and(|(born, edited)| edited > born);
+    let edited = was_given || born.zip(machine.trusted(file.modified)).is_some_and(|(born, edited)| edited > born);
     let skipped = || case.judgement.items.iter().filter(|judged| judged.item.intent == Intent::Skipped);
     let lost = skipped().next().is_some();
     let place = match id.source {

@@ -1,4 +1,6 @@
-use super::{Group, Rule};
+#[cfg(test)]
+use super::examples::{Example, Examples};
+use super::{Group, Mending, Rule};
 use crate::mistakes::Kind;
 
 pub(crate) static RULE: Rule = Rule {
@@ -9,6 +11,11 @@ pub(crate) static RULE: Rule = Rule {
         valid YAML that nothing reads.",
     remedy: "Move the key to where the finding says that it belongs. Then run `cloudlens fix`.",
     foretells: true,
-    needs_edit: true,
+    mending: Mending::ByEdit,
     check: |case| RULE.of_mistakes(case, Kind::MisplacedKey),
+    #[cfg(test)]
+    examples: Examples {
+        hit: Example::After("misplaced-key", 1),
+        near_miss: Example::After("default-user-key-added", 2),
+    },
 };

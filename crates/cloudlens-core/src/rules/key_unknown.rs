@@ -1,4 +1,6 @@
-use super::{Group, Rule};
+#[cfg(test)]
+use super::examples::{Example, Examples};
+use super::{Group, Mending, Rule};
 use crate::mistakes::Kind;
 
 pub(crate) static RULE: Rule = Rule {
@@ -11,6 +13,8 @@ pub(crate) static RULE: Rule = Rule {
         otherwise.",
     remedy: "Rename the key as suggested, or remove it. Then run `cloudlens fix`.",
     foretells: true,
-    needs_edit: true,
+    mending: Mending::ByEdit,
     check: |case| RULE.of_mistakes(case, Kind::UnknownKey),
+    #[cfg(test)]
+    examples: Examples { hit: Example::After("misspelled-key", 1), near_miss: Example::After("anchors", 1) },
 };

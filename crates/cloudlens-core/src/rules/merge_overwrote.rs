@@ -1,4 +1,6 @@
-use super::{Group, Rule};
+#[cfg(test)]
+use super::examples::{Example, Examples};
+use super::{Group, Mending, Rule};
 use crate::mistakes::Kind;
 
 pub(crate) static RULE: Rule = Rule {
@@ -11,6 +13,8 @@ pub(crate) static RULE: Rule = Rule {
     remedy: "Put the entries in one list. Between parts of one user-data, `merge_how: \
         list(append)+dict(no_replace,recurse_list)+str()` in the later part also joins them.",
     foretells: true,
-    needs_edit: true,
+    mending: Mending::ByEdit,
     check: |case| RULE.of_mistakes(case, Kind::Overwritten),
+    #[cfg(test)]
+    examples: Examples { hit: Example::After("forms-merge-loses", 1), near_miss: Example::After("forms-merge-how", 1) },
 };

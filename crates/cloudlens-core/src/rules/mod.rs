@@ -9,6 +9,8 @@ mod cloud_init_warning;
 mod command_failed;
 mod datasource_fallback;
 mod datasource_slow;
+#[cfg(test)]
+mod examples;
 mod failed_not_retried;
 mod instance_id_misspelled;
 mod instance_id_overridden;
@@ -18,6 +20,8 @@ mod merge_overwrote;
 mod module_failed;
 mod module_not_listed;
 mod network_config_not_reapplied;
+mod of_mistakes;
+mod request_will_fail;
 mod rewritten_every_boot;
 mod seed_not_found;
 mod seed_not_reread;
@@ -26,11 +30,10 @@ mod unexpected_rerun;
 mod user_data_invalid;
 mod user_data_unrecognised;
 
-pub(crate) use clone_leftover::find as clone_leftovers;
+pub(crate) use clone_leftover::{RULE as CLONE_RULE, find as clone_leftovers};
 pub(crate) use network_config_not_reapplied::RULE as NETWORK_RULE;
 
 use crate::case::Case;
-use crate::mistakes::Kind;
 use crate::report::{Evidence, Finding, RuleDoc, Severity};
 use crate::verdict::Judged;
 use crate::words;
@@ -55,6 +58,7 @@ static RULES: &[&Rule] = &[
     &module_failed::RULE,
     &failed_not_retried::RULE,
     &command_failed::RULE,
+    &request_will_fail::RULE,
     &unexpected_rerun::RULE,
     &boot_incomplete::RULE,
     &datasource_slow::RULE,
@@ -72,9 +76,21 @@ pub(crate) struct Rule {
     remedy: &'static str,
     /// Whether it says something of the next boot too, and so belongs in a prediction.
     pub foretells: bool,
-    /// Whether only the user can mend what it finds, so that a fix repeats its advice.
-    pub needs_edit: bool,
+    pub mending: Mending,
     pub check: fn(&Case) -> Vec<Finding>,
+    #[cfg(test)]
+    examples: examples::Examples,
+}
+
+/// How a fix deals with what a rule finds.
+#[derive(Clone, Copy)]
+pub(crate) enum Mending {
+    /// Its own steps mend it, or there is nothing to mend.
+    Planned,
+    /// It repeats the finding's advice.
+    ByHand,
+    /// It also names the line to edit, and the modules to re-arm afterwards.
+    ByEdit,
 }
 
 #[derive(Clone, Copy)]
@@ -136,59 +152,6 @@ impl Rule {
             evidence: Vec::new(),
             advice: None,
         }
-    }
-
-    /// One finding for each mistake of a kind in the config's text.
-    fn of_mistakes(&self, case: &Case, kind: Kind) -> Vec<Finding> {
-        let disk = &case.machine.disk;
-        let finding = |mistake: &crate::mistakes::Mistake| {
-            let dropped = case.judgement.with_cause(crate::verdict::Cause::Unrecognised).filter(|judged| {
-                let same_file = judged.origin.as_ref().is_some_and(|origin| origin.path == mistake.origin.path);
-                match &mistake.request {
-                    Some(_) => judged.origin.as_ref() == Some(&mistake.origin),
-                    None => same_file && matches!(kind, Kind::Unrecognised | Kind::Invalid),
-                }
-            });
-            (self.finding(mistake.severity, &mistake.title).about(dropped))
-                .citing([disk.cite_origin(&mistake.origin, &mistake.detail)])
-                .citing(mistake.winner.as_ref().map(|winner| disk.cite_origin(winner, "this one counts")))
-                .advising(&mistake.advice)
-        };
-        case.mistakes
-            .iter()
-            .filter(|mistake| mistake.kind == kind)
-            .map(finding)
-            .chain(self.of_warning(case, kind))
-            .collect()
-    }
-
-    /// Without the user-data in hand, cloud-init's own warning is all that shows a mistake in it.
-    fn of_warning(&self, case: &Case, kind: Kind) -> Option<Finding> {
-        let machine = Some(&case.machine).filter(|machine| !machine.knows_config())?;
-        let warning = machine
-            .history
-            .last()?
-            .warnings
-            .iter()
-            .find(|warning| cloud_init_warning::dropped_user_data(warning) == Some(kind))?;
-        let (title, advice) = match kind {
-            Kind::Invalid => (
-                "a YAML error made cloud-init drop some config",
-                "Run cloudlens on the user-data file for the line and the cause.",
-            ),
-            _ => (
-                "cloud-init did not recognise the user-data",
-                "Make `#cloud-config` or `#!` its very first characters.",
-            ),
-        };
-        // The rest of the warning quotes the user-data.
-        let said = words::first_line(warning.text.split(" userdata: ").next().unwrap_or_default());
-        Some(
-            self.finding(Severity::Warning, title)
-                .in_boot(machine.history.last_number())
-                .citing([machine.cite_log(warning.position, said)])
-                .advising(advice),
-        )
     }
 }
 

@@ -1,6 +1,8 @@
 use cloudlens_parser::Outcome;
 
-use super::{Group, Rule};
+#[cfg(test)]
+use super::examples::{Example, Examples};
+use super::{Group, Mending, Rule};
 use crate::case::Case;
 use crate::report::{Evidence, Finding, Severity};
 use crate::script_output::ScriptOutput;
@@ -16,8 +18,13 @@ pub(crate) static RULE: Rule = Rule {
         module that nothing was asked of, such as `locale` on Debian 11 and 12, is a note.",
     remedy: "Mend the cause, then run `cloudlens fix` to have the module run again.",
     foretells: false,
-    needs_edit: false,
+    mending: Mending::Planned,
     check,
+    #[cfg(test)]
+    examples: Examples {
+        hit: Example::After("bootcmd-corrected", 1),
+        near_miss: Example::After("bootcmd-corrected", 2),
+    },
 };
 
 /// How many lines of a failed script's output are shown.
@@ -34,9 +41,8 @@ pub(super) struct Failure<'a> {
 }
 
 fn check(case: &Case) -> Vec<Finding> {
-    let in_last_boot = |failure: &Failure<'_>| {
-        failure.last.logged.is_none_or(|run| run.boot.map(|index| index + 1) == case.machine.history.last_number())
-    };
+    let in_last_boot =
+        |failure: &Failure<'_>| failure.last.logged.is_none_or(|run| case.machine.history.is_latest(run.boot));
     let finding = |failure: Failure<'_>| {
         let was_asked = case.judgement.of_module(&failure.module).any(|judged| judged.cause != Cause::Waiting);
         let (severity, remark) = match (failure.is_loss, was_asked && in_last_boot(&failure)) {

@@ -1,4 +1,6 @@
-use super::{Group, Rule};
+#[cfg(test)]
+use super::examples::{Example, Examples};
+use super::{Group, Mending, Rule};
 use crate::case::Case;
 use crate::report::{Finding, Severity, Stage};
 use crate::verdict::Cause;
@@ -15,8 +17,13 @@ pub(crate) static RULE: Rule = Rule {
     remedy: "Add the module to its list, or for another distribution's module to `unverified_modules`. It has no \
         semaphore yet, so the next boot runs it.",
     foretells: true,
-    needs_edit: true,
+    mending: Mending::ByHand,
     check,
+    #[cfg(test)]
+    examples: Examples {
+        hit: Example::After("module-not-listed", 1),
+        near_miss: Example::After("frequency-override", 1),
+    },
 };
 
 fn check(case: &Case) -> Vec<Finding> {

@@ -1,11 +1,14 @@
 use cloudlens_config::{Node, yaml};
 use cloudlens_parser::NetworkDecision;
 
-use super::{Group, Rule};
+#[cfg(test)]
+use super::examples::{Example, Examples};
+use super::{Group, Mending, Rule};
 use crate::case::Case;
 use crate::machine::{File, Machine};
 use crate::next_boot::manages_network;
 use crate::report::{Evidence, Finding, Severity};
+use crate::words;
 
 pub(crate) static RULE: Rule = Rule {
     name: "network-config-not-reapplied",
@@ -17,8 +20,13 @@ pub(crate) static RULE: Rule = Rule {
     remedy: "Run `cloudlens fix`, which has the next boot apply it and keeps every semaphore. A wrong address \
         then locks you out, so check it first.",
     foretells: true,
-    needs_edit: false,
+    mending: Mending::Planned,
     check,
+    #[cfg(test)]
+    examples: Examples {
+        hit: Example::After("network-edited", 2),
+        near_miss: Example::After("network-on-every-boot", 2),
+    },
 };
 
 /// Where the renderers put their output.
@@ -39,28 +47,25 @@ fn check(case: &Case) -> Vec<Finding> {
         return Vec::new();
     }
     let Some((file, config)) = wanted(machine) else { return unread(machine).into_iter().collect() };
-    let differs = differs_from_record(machine, &config);
-    let edited = edited_since_applied(machine, &file);
-    let is_edit = match &differs {
-        Some(differs) => {
-            differs.is_some() && (edited.is_some() || machine.history.boots().is_empty() || !machine.times_kept)
+    let edit = edit_since_applied(machine, &file);
+    let (differing, lacking) = match (record(machine, &config), &edit) {
+        (Record::Differs(evidence), _)
+            if edit.is_some() || machine.history.boots().is_empty() || !machine.times_kept =>
+        {
+            (Some(evidence), lacking_value(machine, &config))
         }
-        None => edited.is_some(),
+        (Record::Absent, Some(_)) => (None, lacking_value(machine, &config)),
+        _ => return Vec::new(),
     };
-    let lacking = is_edit.then(|| lacking_value(machine, &config)).flatten();
-    let resized = edited.as_ref().is_some_and(|(resized, _)| *resized);
-    // Without a record of what was applied, a file that was only saved again must not raise an alarm.
-    if !is_edit || (differs.is_none() && lacking.is_none() && !resized) {
-        return Vec::new();
-    }
-    let proven = lacking.is_some() || differs.is_some();
-    let finding = RULE.finding(
-        if proven { Severity::Error } else { Severity::Warning },
-        "the edited network config is not applied: the instance is not new",
-    );
-    let edited =
-        edited.map_or_else(|| machine.disk.cite(&file.path, None, "the network config"), |(_, evidence)| evidence);
-    vec![finding.citing([edited]).citing(differs.flatten()).citing(lacking)]
+    let severity = match &edit {
+        _ if differing.is_some() || lacking.is_some() => Severity::Error,
+        Some(edit) if edit.changed_content => Severity::Warning,
+        // A file that was only saved again must not raise an alarm.
+        _ => return Vec::new(),
+    };
+    let finding = RULE.finding(severity, "the edited network config is not applied: the instance is not new");
+    let edited = edit.map_or_else(|| machine.disk.cite(&file.path, None, "the network config"), |edit| edit.evidence);
+    vec![finding.citing([edited]).citing(differing).citing(lacking)]
 }
 
 /// The system's `network:` outranks the seed's file.
@@ -74,31 +79,45 @@ fn wanted(machine: &Machine) -> Option<(File, Node)> {
     (config.truthy() && config.get("config").and_then(Node::as_str) != Some("disabled")).then_some((file, config))
 }
 
-/// From 23.4 the last applied config is kept. `None` without that record, `Some(None)` when it is the same.
-fn differs_from_record(machine: &Machine, config: &Node) -> Option<Option<Evidence>> {
-    let record = machine.disk.file(&machine.state.current()?.file("network-config.json"))?;
-    let applied: serde_json::Value = serde_json::from_slice(&record.bytes).ok()?;
-    let differs = *applied.get("network").unwrap_or(&applied) != config.to_json();
-    Some(differs.then(|| machine.disk.cite(&record.path, None, "the config that was last applied differs")))
+/// How the config compares with the last applied one, which is kept from 23.4 on.
+enum Record {
+    Absent,
+    Same,
+    Differs(Evidence),
 }
 
-/// Whether the file's size changed, and the evidence of the edit.
-fn edited_since_applied(machine: &Machine, file: &File) -> Option<(bool, Evidence)> {
-    let name = crate::words::file_name(&file.path);
+fn record(machine: &Machine, config: &Node) -> Record {
+    let file = machine.state.current().and_then(|instance| machine.disk.file(&instance.file("network-config.json")));
+    match file.and_then(|file| Some((serde_json::from_slice::<serde_json::Value>(&file.bytes).ok()?, file.path))) {
+        Some((applied, _)) if *applied.get("network").unwrap_or(&applied) == config.to_json() => Record::Same,
+        Some((_, path)) => Record::Differs(machine.disk.cite(&path, None, "the config that was last applied differs")),
+        None => Record::Absent,
+    }
+}
+
+struct Edit {
+    /// Its size differs, or it was not there.
+    changed_content: bool,
+    evidence: Evidence,
+}
+
+fn edit_since_applied(machine: &Machine, file: &File) -> Option<Edit> {
+    let name = words::file_name(&file.path);
     let applied = machine.history.boots().iter().rfind(|boot| {
         boot.new_instance == Some(true)
             || boot.network.as_ref().is_some_and(|network| network.decision == NetworkDecision::Applied)
     });
-    let read = applied.and_then(|boot| boot.reads.iter().find(|read| crate::words::file_name(&read.path) == name));
+    let read = applied.and_then(|boot| boot.reads.iter().find(|read| words::file_name(&read.path) == name));
     let resized = read.is_some_and(|read| read.size != file.bytes.len() as u64);
     let then = applied
         .and_then(|boot| boot.start)
         .map(|start| start.and_utc())
         .or_else(|| machine.state.current()?.born(&machine.disk));
-    let modified = file.modified.filter(|_| machine.times_kept);
+    let modified = machine.trusted(file.modified);
     let newer = modified.zip(then).is_some_and(|(modified, then)| modified > then);
     let evidence = machine.disk.cite(&file.path, None, format!("{name} edited after it was applied")).at(modified);
-    (resized || newer).then_some((resized || (newer && applied.is_some() && read.is_none()), evidence))
+    let is_added = newer && applied.is_some() && read.is_none();
+    (resized || newer).then_some(Edit { changed_content: resized || is_added, evidence })
 }
 
 /// An address that the config has and no rendered file does.

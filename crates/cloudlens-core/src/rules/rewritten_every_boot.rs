@@ -1,6 +1,6 @@
-use cloudlens_parser::Frequency;
-
-use super::{Group, Rule};
+#[cfg(test)]
+use super::examples::{Example, Examples};
+use super::{Group, Mending, Rule};
 use crate::case::Case;
 use crate::report::{Finding, Severity};
 
@@ -14,8 +14,10 @@ pub(crate) static RULE: Rule = Rule {
     remedy: "Edit the template in /etc/cloud/templates, or set `manage_etc_hosts: localhost`. For the host name, \
         set `preserve_hostname: true`. `cloudlens explain /etc/hosts` says where the setting is.",
     foretells: false,
-    needs_edit: false,
+    mending: Mending::Planned,
     check,
+    #[cfg(test)]
+    examples: Examples { hit: Example::After("rename-undone", 2), near_miss: Example::After("hostname-preserved", 2) },
 };
 
 fn check(case: &Case) -> Vec<Finding> {
@@ -49,7 +51,7 @@ fn hostname(case: &Case) -> Option<Finding> {
     let undone = same_instance
         .and_then(|boot| boot.hostname.as_ref())
         .filter(|set| *set.hostname == *name && set.fqdn.split('.').next() != Some(&name));
-    let forced = case.next.module("set_hostname").is_some_and(|planned| planned.frequency == Frequency::Always);
+    let forced = case.next.runs_every_boot("set_hostname");
     (case.next.stop.is_none() && (forced || undone.is_some())).then(|| {
         (RULE.finding(Severity::Note, format!("a boot sets the host name back to {name}")).about_module("set_hostname"))
             .citing([machine.disk.cite_origin(&node.origin, "hostname is set here")])

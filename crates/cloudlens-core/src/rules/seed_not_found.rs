@@ -1,4 +1,6 @@
-use super::{Group, Rule, loss_or_trap};
+#[cfg(test)]
+use super::examples::{Example, Examples};
+use super::{Group, Mending, Rule, loss_or_trap};
 use crate::case::Case;
 use crate::report::Finding;
 use crate::seed::AfterMiss;
@@ -14,8 +16,13 @@ pub(crate) static RULE: Rule = Rule {
     remedy: "Give the files their exact names, or put the seed back. If it was removed on purpose, create \
         /etc/cloud/cloud-init.disabled.",
     foretells: true,
-    needs_edit: true,
+    mending: Mending::ByHand,
     check,
+    #[cfg(test)]
+    examples: Examples {
+        hit: Example::After("meta-data-missing", 1),
+        near_miss: Example::After("meta-data-missing", 2),
+    },
 };
 
 fn check(case: &Case) -> Vec<Finding> {
@@ -24,8 +31,7 @@ fn check(case: &Case) -> Vec<Finding> {
     let blocked = || case.judgement.with_cause(Cause::NoSeed);
     let lost = blocked().next().is_some();
     // A seed that was taken away does no harm while cloud-init is off, or keeps to its cache.
-    let is_off =
-        missing.then == AfterMiss::Disabled || case.next.stop.as_ref().is_some_and(|stop| stop.kind.is_deliberate());
+    let is_off = missing.then == AfterMiss::Disabled || case.next.switched_off().is_some();
     if !lost && (is_off || !case.next.reads_seed) {
         return Vec::new();
     }

@@ -1,7 +1,9 @@
 use cloudlens_config::PartKind;
 use cloudlens_parser::CacheDecision;
 
-use super::{Group, Rule, loss_or_trap};
+#[cfg(test)]
+use super::examples::{Example, Examples};
+use super::{Group, Mending, Rule, loss_or_trap};
 use crate::case::Case;
 use crate::machine::Config;
 use crate::next_boot::CacheUse;
@@ -17,8 +19,13 @@ pub(crate) static RULE: Rule = Rule {
         again.",
     remedy: "Run `cloudlens fix`, which drops the cache and re-arms the modules concerned.",
     foretells: true,
-    needs_edit: false,
+    mending: Mending::Planned,
     check,
+    #[cfg(test)]
+    examples: Examples {
+        hit: Example::After("seed-not-reread", 2),
+        near_miss: Example::After("cache-hides-comment", 2),
+    },
 };
 
 fn check(case: &Case) -> Vec<Finding> {

@@ -1,6 +1,8 @@
-use cloudlens_parser::{Frequency, Outcome};
+use cloudlens_parser::Outcome;
 
-use super::{Group, Rule};
+#[cfg(test)]
+use super::examples::{Example, Examples};
+use super::{Group, Mending, Rule};
 use crate::case::Case;
 use crate::report::{Confidence, Evidence, Finding, Intent, Severity};
 use crate::verdict::{Cause, Judged};
@@ -18,17 +20,22 @@ pub(crate) static RULE: Rule = Rule {
     remedy: "Run `cloudlens fix`, which re-arms only the modules concerned. A new instance id also works, but \
         runs every module again and replaces the SSH host keys.",
     foretells: false,
-    needs_edit: false,
+    mending: Mending::Planned,
     check,
+    #[cfg(test)]
+    examples: Examples {
+        hit: Example::After("second-user-added", 2),
+        near_miss: Example::After("comment-only-edit", 2),
+    },
 };
 
 fn check(case: &Case) -> Vec<Finding> {
     let skipped = || {
         case.judgement.items.iter().filter(|judged| judged.item.intent == Intent::Skipped && is_culprit(case, judged))
     };
-    let is_proven = |judged: &&Judged| {
-        skipped().any(|other| other.module() == judged.module() && other.item.confidence == Confidence::Proven)
-    };
+    let with_proof = skipped().filter(|judged| judged.item.confidence == Confidence::Proven);
+    let with_proof = words::unique(with_proof.map(Judged::module));
+    let is_proven = |judged: &&Judged| with_proof.contains(&judged.module());
     let (proven, likely): (Vec<&Judged>, Vec<&Judged>) = skipped().partition(is_proven);
     [(proven, Severity::Error), (likely, Severity::Warning)]
         .into_iter()
@@ -39,8 +46,7 @@ fn check(case: &Case) -> Vec<Finding> {
 
 /// A module that shares its verdict with a twin is not named when it runs on every boot.
 fn is_culprit(case: &Case, judged: &Judged) -> bool {
-    let always = case.next.module(judged.module()).is_some_and(|planned| planned.frequency == Frequency::Always);
-    !(always
+    !(case.next.runs_every_boot(judged.module())
         && matches!(judged.module(), "update_hostname" | "runcmd")
         && (judged.repeated || judged.cause == Cause::Semaphore))
 }

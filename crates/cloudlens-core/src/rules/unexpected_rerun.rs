@@ -1,6 +1,8 @@
 use chrono::{DateTime, TimeDelta, Utc};
 
-use super::{Group, Rule};
+#[cfg(test)]
+use super::examples::{Example, Examples};
+use super::{Group, Mending, Rule};
 use crate::case::Case;
 use crate::machine::Machine;
 use crate::report::{Evidence, Finding, Severity};
@@ -18,8 +20,10 @@ pub(crate) static RULE: Rule = Rule {
         is not wanted. `manual_cache_clean: true` keeps the id through an outage, but must not be left in an \
         image.",
     foretells: false,
-    needs_edit: true,
+    mending: Mending::ByHand,
     check,
+    #[cfg(test)]
+    examples: Examples { hit: Example::After("id-flaps", 3), near_miss: Example::After("new-id-same-user-data", 2) },
 };
 
 const HOST_KEYS: [&str; 2] = ["/etc/ssh/ssh_host_ed25519_key.pub", "/etc/ssh/ssh_host_rsa_key.pub"];

@@ -1,4 +1,6 @@
-use super::{Group, Rule};
+#[cfg(test)]
+use super::examples::{Example, Examples};
+use super::{Group, Mending, Rule};
 use crate::mistakes::Kind;
 
 pub(crate) static RULE: Rule = Rule {
@@ -11,6 +13,8 @@ pub(crate) static RULE: Rule = Rule {
     remedy: "Correct the line and column that the finding names. Then run `cloudlens fix`, since the modules have \
         used up their one run.",
     foretells: true,
-    needs_edit: true,
+    mending: Mending::ByEdit,
     check: |case| RULE.of_mistakes(case, Kind::Invalid),
+    #[cfg(test)]
+    examples: Examples { hit: Example::After("broken-yaml", 1), near_miss: Example::After("jinja", 1) },
 };

@@ -2,10 +2,12 @@
 
 use chrono::{DateTime, Utc};
 use cloudlens_config::Origin;
-use cloudlens_parser::{Boot, CacheDecision};
+use cloudlens_parser::Boot;
 
-use super::{LastRun, additions};
-use crate::machine::{Channel, InstanceDir, Layer, Machine, SystemFile};
+use super::LastRun;
+use super::data_history::DataHistory;
+use crate::effects::Kind;
+use crate::machine::{InstanceDir, Layer, Machine, SystemFile};
 use crate::report::Evidence;
 use crate::words;
 
@@ -26,6 +28,7 @@ pub(crate) enum Level {
     Unseen,
 }
 
+#[derive(Clone)]
 pub(crate) struct Change {
     pub level: Level,
     pub evidence: Vec<Evidence>,
@@ -38,16 +41,18 @@ impl Change {
 }
 
 impl LastRun<'_> {
-    /// `is_part` says that the request is a script, which the merged cloud-config does not include.
     pub(crate) fn change(
         &self,
         machine: &Machine,
         instance: Option<&InstanceDir>,
         origin: &Origin,
-        is_part: bool,
+        kind: &Kind,
     ) -> Change {
         let mut change = match machine.layer_of(origin) {
-            Layer::Data(channel) => self.data_change(machine, instance, channel, is_part),
+            Layer::Data(channel) => {
+                let history = DataHistory::new(machine, self, instance, channel, kind);
+                self.data_changes.borrow_mut().entry(history.copy).or_insert_with(|| history.change()).clone()
+            }
             Layer::System(file) => self.system_change(machine, file),
             Layer::OwnFile => self.by_time(machine, &origin.path, machine.modified(&origin.path), Level::Certain),
         };
@@ -64,132 +69,14 @@ impl LastRun<'_> {
         change
     }
 
-    fn boot<'m>(&self, machine: &'m Machine) -> Option<(usize, &'m Boot)> {
+    pub(super) fn boot<'m>(&self, machine: &'m Machine) -> Option<(usize, &'m Boot)> {
         let index = self.logged?.boot?;
         Some((index, &machine.history.boots()[index]))
     }
 
-    fn data_change(
-        &self,
-        machine: &Machine,
-        instance: Option<&InstanceDir>,
-        channel: Channel,
-        is_part: bool,
-    ) -> Change {
-        let name = if is_part { channel.raw_file() } else { channel.config_file() };
-        let stored_size =
-            |name| instance.and_then(|instance| machine.disk.metadata(&instance.file(name))).map(|file| file.len);
-        let seed = machine.supply.get(channel).map(|data| &data.file).filter(|_| machine.seed.is_on_disk());
-        let seed_time = seed.and_then(|file| file.modified.filter(|_| machine.times_kept));
-        let seed_path = seed.map_or(channel.name(), |file| &file.path);
-        let logged = self.boot(machine).and_then(|(index, boot)| {
-            let empty = || boot.written(channel.raw_file()).filter(|write| write.size == 0);
-            Some((index, boot, boot.written(name).or_else(empty)?))
-        });
-        let Some((index, boot, then)) = logged else {
-            return self.unlogged_change(
-                machine,
-                instance,
-                name,
-                self.by_time(machine, seed_path, seed_time, Level::Certain),
-            );
-        };
-
-        let id = instance.map(|instance| instance.id.as_str()).filter(|id| !id.is_empty());
-        let later =
-            || machine.history.since(index + 1).filter(|(later, _)| machine.history.may_belong(Some(*later), id));
-        let now = stored_size(name)
-            .or_else(|| later().rev().find_map(|(_, boot)| Some(boot.written(name)?.size)))
-            .unwrap_or(then.size);
-        let raw_sizes = boot.written(channel.raw_file()).map(|write| write.size).zip(stored_size(channel.raw_file()));
-        if then.size != now {
-            let stored = instance.filter(|_| !is_part).and_then(|instance| machine.disk.file(&instance.file(name)));
-            let explained_by = stored.and_then(|stored| additions::explaining(&stored, boot, then.size));
-            if explained_by.is_some_and(|modules| !modules.contains(&self.module.as_str())) {
-                return Change::new(Level::Unlikely, None);
-            }
-            let parts_dropped =
-                boot.warnings.iter().filter(|warning| warning.text.contains("empty cloud config")).count();
-            // One dropped part leaves a header and `{}`.
-            let was_empty = then.size == 0 || (!is_part && parts_dropped > 0 && then.size < 128);
-            let had = if was_empty {
-                format!("no usable {}", channel.name())
-            } else {
-                format!("an earlier {}", channel.name())
-            };
-            let then = machine
-                .cite_log(then.position, format!("boot {} had {had}", index + 1))
-                .at(machine.history.dated(Some(index), boot.start));
-            let sizes = raw_sizes
-                .filter(|(then, now)| then != now)
-                .map(|(then, now)| format!(", {then} -> {now} B"))
-                .unwrap_or_default();
-            let edited = seed.map(|file| {
-                machine.disk.cite(&file.path, None, format!("{} edited{sizes}", channel.name())).at(seed_time)
-            });
-            return Change::new(
-                if was_empty { Level::Unseen } else { Level::Certain },
-                [then].into_iter().chain(edited),
-            );
-        }
-        let served_cache = |boot: &Boot| {
-            boot.cache
-                .as_ref()
-                .is_some_and(|cache| matches!(cache.decision, CacheDecision::Checked | CacheDecision::Trusted))
-        };
-        let read_again = later().any(|(_, boot)| {
-            boot.written(name).is_some()
-                && !(served_cache(boot) && boot.reads.iter().all(|read| !read.path.ends_with("user-data")))
-        }) || machine
-            .history
-            .log
-            .manual_runs
-            .iter()
-            .any(|run| run.position > then.position && !run.writes.is_empty());
-        match self.by_time(machine, seed_path, seed_time, Level::Possible) {
-            _ if !read_again => Change::new(Level::No, None),
-            // Comments and layout change the raw size and not the merged one.
-            _ if raw_sizes.is_some_and(|(then, now)| then != now) => Change::new(Level::Unlikely, None),
-            Change { level: Level::Unknown, .. } => Change::new(Level::Unlikely, None),
-            by_time => by_time,
-        }
-    }
-
-    /// The log does not reach back to the run.
-    fn unlogged_change(
-        &self,
-        machine: &Machine,
-        instance: Option<&InstanceDir>,
-        name: &str,
-        by_time: Change,
-    ) -> Change {
-        let (Some(instance), Some(started)) = (instance, self.started) else { return by_time };
-        let stored = instance.file(name);
-        let in_last_boot = instance.finished(&machine.disk).is_some_and(|boot| {
-            let was_last =
-                machine.modified(&stored).is_none_or(|written| written <= boot.ended + chrono::TimeDelta::seconds(1));
-            was_last && (boot.started.timestamp() - 1..=boot.ended.timestamp() + 1).contains(&started.timestamp())
-        });
-        if in_last_boot {
-            return Change::new(Level::No, None);
-        }
-        let now = machine.disk.metadata(&stored).map(|file| file.len);
-        let mut logged =
-            machine.history.since(0).filter(|(index, _)| machine.history.may_belong(Some(*index), Some(&instance.id)));
-        match logged.find_map(|(index, boot)| {
-            Some((index, boot.written(name).filter(|write| Some(write.size) != now && now.is_some())?))
-        }) {
-            Some((index, write)) => Change::new(
-                Level::Certain,
-                [machine.cite_log(write.position, format!("boot {} still had an earlier {name}", index + 1))],
-            ),
-            None => by_time,
-        }
-    }
-
     /// Every stage reads the system's files afresh, and logs their sizes.
     fn system_change(&self, machine: &Machine, file: &SystemFile) -> Change {
-        let modified = file.modified.filter(|_| machine.times_kept);
+        let modified = machine.trusted(file.modified);
         let by_hand = self.logged.is_some_and(|run| run.by_hand);
         let logged = self.boot(machine).filter(|(_, boot)| {
             !by_hand && file.path.ends_with(".cfg") && boot.reads.iter().any(|read| read.path.ends_with("/cloud.cfg"))
@@ -202,14 +89,30 @@ impl LastRun<'_> {
         match boot.reads.iter().find(|read| words::file_name(&read.path) == name) {
             None => Change::new(Level::Unseen, [saved("added")]),
             Some(read) if read.size != file.len => Change::new(Level::Certain, [saved("edited")]),
-            Some(_) => match self.by_time(machine, &file.path, modified, Level::Possible) {
-                Change { level: Level::Unknown, .. } => Change::new(Level::Unlikely, None),
-                by_time => by_time,
-            },
+            Some(_) => self.by_time_at_same_size(machine, &file.path, modified),
         }
     }
 
-    fn by_time(&self, machine: &Machine, path: &str, modified: Option<DateTime<Utc>>, if_newer: Level) -> Change {
+    /// For a file whose size has not changed.
+    pub(super) fn by_time_at_same_size(
+        &self,
+        machine: &Machine,
+        path: &str,
+        modified: Option<DateTime<Utc>>,
+    ) -> Change {
+        match self.by_time(machine, path, modified, Level::Possible) {
+            Change { level: Level::Unknown, .. } => Change::new(Level::Unlikely, None),
+            by_time => by_time,
+        }
+    }
+
+    pub(super) fn by_time(
+        &self,
+        machine: &Machine,
+        path: &str,
+        modified: Option<DateTime<Utc>>,
+        if_newer: Level,
+    ) -> Change {
         match modified.zip(self.started) {
             Some((modified, started)) if modified > started => {
                 let text = format!("{} saved after the module ran", words::file_name(path));

@@ -1,6 +1,7 @@
 //! Gives each request of one module its verdict: whether it was done and, if not, what the next boot makes of it.
 
 use std::cell::OnceCell;
+use std::collections::{BTreeMap, HashSet};
 
 use super::weigh::{Finding, weigh};
 use super::{Cause, Change, Judged, LastRun, Level};
@@ -8,6 +9,9 @@ use crate::effects::{self, Ask, InLog, OnDisk, Remedy, Scene};
 use crate::machine::{Config, InstanceDir, Layer, Machine};
 use crate::next_boot::{NextBoot, Planned};
 use crate::report::{Confidence, Evidence, Intent, Item, Outcome};
+
+/// Each probe searches a file or the log, so the work grows with the square of this.
+const MOST_REQUESTS: usize = 20_000;
 
 /// An instance, with the config that its latest boot processed.
 pub(super) struct Past<'a> {
@@ -48,31 +52,30 @@ impl Judge<'_> {
             last: None,
             probing: false,
         };
-        if effects::asks(self.module, &listing).is_empty() {
-            return Vec::new();
+        // Most modules have no requests, and listing them is much cheaper than finding the run to probe.
+        match effects::asks(self.module, &listing).as_slice() {
+            [] => return Vec::new(),
+            listed @ [first, ..] if listed.len() > MOST_REQUESTS => return vec![self.too_many(listed.len(), first)],
+            _ => {}
         }
-        let always = self
-            .next
-            .module(self.module)
-            .is_some_and(|planned| planned.frequency == cloudlens_parser::Frequency::Always);
-        let last = LastRun::find(machine, self.module, past.instance, always);
+        let last = LastRun::find(machine, self.module, past.instance, self.next.runs_every_boot(self.module));
         let asks = effects::asks(self.module, &Scene { last: last.as_ref(), probing: true, ..listing });
-        let identities = |config: &Config| -> Vec<String> {
+        let identities = |config: &Config| -> HashSet<String> {
             effects::asks(self.module, &Scene { config, ..listing }).into_iter().map(|ask| ask.identity).collect()
         };
         let (stored, offered, upcoming) = (OnceCell::new(), OnceCell::new(), OnceCell::new());
         let judge = |ask: Ask| {
-            let is_in = |known: &OnceCell<Vec<String>>, config: &Config| {
+            let is_in = |known: &OnceCell<HashSet<String>>, config: &Config| {
                 known.get_or_init(|| identities(config)).contains(&ask.identity)
             };
             let change = || match &last {
                 _ if past.stored(machine).is_some_and(|config| !is_in(&stored, config)) => {
                     self.unread(&ask, last.as_ref())
                 }
-                Some(last) => last.change(machine, past.instance, &ask.origin, ask.is_part),
+                Some(last) => last.change(machine, past.instance, &ask.origin, &ask.kind),
                 None => Change::new(Level::Unseen, None),
             };
-            let (finding, change) = self.find(&ask, last.as_ref(), change);
+            let (finding, change) = weigh(self, &ask, last.as_ref(), change);
             let gate = || match (is_in(&offered, &machine.offered), is_in(&upcoming, &self.next.config)) {
                 (false, _) => Gate::Unrecognised,
                 (true, read) if !read || (ask.from_meta_data && !self.next.reads_seed) => Gate::Unread,
@@ -83,64 +86,11 @@ impl Judge<'_> {
         asks.into_iter().filter_map(judge).collect()
     }
 
-    fn find(
-        &self,
-        ask: &Ask,
-        last: Option<&LastRun<'_>>,
-        change: impl FnOnce() -> Change,
-    ) -> (Finding, Option<Change>) {
-        let machine = self.machine;
-        let settled = match (&ask.disk, &ask.log, last) {
-            _ if ask.unsure => {
-                Finding::Unclear("a template makes its value depend on data that is not in this source".to_owned())
-            }
-            (OnDisk::Holds(_), _, _) => Finding::Done(Confidence::Proven, "found on disk".to_owned()),
-            (OnDisk::Differs(..), InLog::Did(_), _) if ask.remedy == Remedy::AnyBoot => {
-                Finding::Drifted(Confidence::Proven)
-            }
-            (_, InLog::Did(_), _) if ask.remedy == Remedy::AnyBoot => {
-                Finding::Done(Confidence::Proven, "set by cloud-init".to_owned())
-            }
-            (OnDisk::Differs(..), _, _) if ask.remedy == Remedy::AnyBoot => Finding::NotDone(Confidence::Proven),
-            (_, _, Some(last)) => {
-                let change = change();
-                let may_be_outranked =
-                    matches!(machine.layer_of(&ask.origin), Layer::System(_)) && !machine.knows_all_config();
-                let finding = match weigh(ask, last, &change) {
-                    Finding::NotDone(_) if may_be_outranked => {
-                        Finding::Unclear("user-data that is not in this source may replace it".to_owned())
-                    }
-                    Finding::NotDone(Confidence::Likely) if machine.disk.was_denied() => {
-                        Finding::Unclear("the files that would show it cannot be read".to_owned())
-                    }
-                    finding => finding,
-                };
-                return (finding, Some(change));
-            }
-            _ if self
-                .next
-                .module(self.module)
-                .is_some_and(|planned| matches!(planned.outcome, Outcome::Unknown | Outcome::PreviouslyRan)) =>
-            {
-                let change = change();
-                let finding = match change.evidence.is_empty() {
-                    true => Finding::Unclear(
-                        "this source holds neither the module's semaphore nor the log of its run".to_owned(),
-                    ),
-                    false => Finding::NotDone(Confidence::Proven),
-                };
-                return (finding, Some(change));
-            }
-            _ if machine.has_booted()
-                && !machine.whole_root
-                && machine.history.boots().is_empty()
-                && !machine.shows_semaphores() =>
-            {
-                Finding::Unclear("this source holds neither semaphores nor a log".to_owned())
-            }
-            _ => Finding::NotDone(Confidence::Proven),
-        };
-        (settled, None)
+    fn too_many(&self, number: usize, first: &Ask) -> Judged {
+        let label = format!("{number} requests of {}", self.module);
+        let reason = format!("no more than {MOST_REQUESTS} of one module are checked");
+        let asked = self.machine.disk.cite_origin(&first.origin, &label);
+        Judged::inferred(self.module, &label, Cause::Unclear, Confidence::Likely, reason, asked)
     }
 
     /// No boot of this instance has processed the request, unless an edit was undone since the run.
@@ -157,7 +107,7 @@ impl Judge<'_> {
             return Change::new(Level::Unlikely, None);
         }
         let evidence = machine.disk.cite(&file.path, None, format!("no boot has applied this {}", channel.name()));
-        Change::new(Level::Unseen, [evidence.at(file.modified.filter(|_| machine.times_kept))])
+        Change::new(Level::Unseen, [evidence.at(machine.trusted(file.modified))])
     }
 
     fn conclude(
@@ -215,7 +165,7 @@ impl Judge<'_> {
         let exists = |planned: &Planned| planned.name == self.module && planned.outcome != Outcome::NotSupported;
         let in_effect = ask.remedy == Remedy::AnyBoot;
         match gate {
-            _ if self.next.stop.as_ref().is_some_and(|stop| stop.kind.is_deliberate()) => Cause::Disabled,
+            _ if self.next.switched_off().is_some() => Cause::Disabled,
             _ if self.machine.seed.missing().is_some() && (gate != Gate::Open || self.next.stop.is_some()) => {
                 Cause::NoSeed
             }
@@ -272,7 +222,9 @@ impl Judge<'_> {
             obstacle: ask.obstacle.clone(),
             story: if story.is_empty() { in_log.into_iter().collect() } else { story },
             errors: ask.hidden_errors.clone(),
-            is_command: ask.is_command,
+            kind: ask.kind.clone(),
+            name: ask.name.clone(),
+            details: BTreeMap::new(),
             repeated: false,
             folded: Vec::new(),
         }

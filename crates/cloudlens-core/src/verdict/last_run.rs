@@ -1,10 +1,13 @@
 //! A module's latest real run for an instance, pieced together from the log, its semaphore and `status.json`.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
 use chrono::{DateTime, TimeDelta, Utc};
 use cloudlens_parser::{Frequency, Outcome};
 
+use super::Change;
 use crate::machine::{InstanceDir, Machine, Run, Semaphore};
 use crate::report::Evidence;
 use crate::{catalogue, words};
@@ -21,6 +24,8 @@ pub(crate) struct LastRun<'a> {
     pub later_runs: Vec<RangeInclusive<DateTime<Utc>>>,
     /// That it failed or was cut off, and why.
     pub failure: Option<Evidence>,
+    /// How each stored copy of the data has changed since, which is the same for every request in it.
+    pub(super) data_changes: RefCell<HashMap<&'static str, Change>>,
 }
 
 impl<'a> LastRun<'a> {
@@ -30,8 +35,7 @@ impl<'a> LastRun<'a> {
         instance: Option<&'a InstanceDir>,
         always: bool,
     ) -> Option<Self> {
-        let id =
-            instance.map(|instance| instance.id.as_str()).filter(|id| !id.is_empty()).or_else(|| machine.instance_id());
+        let id = instance.and_then(InstanceDir::known_id).or_else(|| machine.instance_id());
         let semaphores = instance.map(|instance| instance.semaphores(&machine.disk)).unwrap_or_default();
         let semaphore = semaphores.iter().chain(&machine.state.once).rfind(|semaphore| semaphore.name == module);
         let logged = machine.history.last_run(module, id).or_else(|| wrote_at_that_time(machine, module, semaphore?));
@@ -54,7 +58,7 @@ impl<'a> LastRun<'a> {
         let started = (stamped.and_then(|semaphore| semaphore.stamp))
             .or_else(|| machine.history.dated(logged?.boot, logged?.record.start))
             .or_else(|| last_boot.as_ref().map(|boot| boot.ended))
-            .or_else(|| stamped?.modified.filter(|_| machine.times_kept));
+            .or_else(|| machine.trusted(stamped?.modified));
         let by_duration = || {
             started?
                 .checked_add_signed(TimeDelta::from_std(logged?.record.duration?).ok()? + TimeDelta::milliseconds(20))
@@ -80,6 +84,7 @@ impl<'a> LastRun<'a> {
             started,
             ended,
             failure,
+            data_changes: RefCell::default(),
         })
     }
 
@@ -153,8 +158,8 @@ pub(crate) fn logged_failure(machine: &Machine, run: Run<'_>) -> Option<Evidence
 
 /// A log that was copied from a running machine, often by the script itself, ends inside the script.
 fn may_still_run(machine: &Machine, run: Run<'_>) -> bool {
-    let ends_in_it = run.boot.map(|index| index + 1) == machine.history.last_number()
-        && machine.history.last().is_some_and(|boot| boot.signal.is_none());
+    let ends_in_it =
+        machine.history.is_latest(run.boot) && machine.history.last().is_some_and(|boot| boot.signal.is_none());
     machine.is_booting() || (!machine.whole_root && ends_in_it)
 }
 

@@ -22,7 +22,7 @@ fn failure(machine: &Machine, module: &str) -> Option<Judged> {
         return None;
     }
     // The console's log names no instance, so a later boot may well be another machine's.
-    let is_old = last.logged.is_some_and(|run| run.boot.map(|index| index + 1) != machine.history.last_number());
+    let is_old = last.logged.is_some_and(|run| !machine.history.is_latest(run.boot));
     if is_old && machine.history.log.format == cloudlens_parser::Format::Output {
         return None;
     }

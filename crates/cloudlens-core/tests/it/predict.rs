@@ -59,3 +59,32 @@ fn a_clone_is_spoilt_by_a_trusted_cache_or_a_shared_id() {
         (vec!["every copy will trust this cache, and stay this instance".into()], true)
     );
 }
+
+#[test]
+fn a_path_with_a_colon_or_a_comma_is_named_whole() {
+    let disk = Disk::after("plain-reboots", 3);
+    let edited = b"#cloud-config\nwrite_files:\n- {path: '/srv/a:b,c', content: x}\n";
+    let plan = predict(&disk, |what_if| what_if.user_data = Some(GivenFile::new("new.yaml", edited.into())));
+    assert_eq!(plan.headline, "The next boot will ignore /srv/a:b,c.");
+}
+
+#[test]
+fn an_owner_is_missed_only_if_nothing_can_create_it_in_time() {
+    let disk = Disk::at("file-owner-unknown", "boot1/before");
+    for (rest, fails) in [
+        ("users: [ana]", true),
+        ("packages: [nginx]", true),
+        ("  defer: true", true),
+        ("  defer: true\nusers: [ana]", false),
+        ("  defer: true\npackages: [nginx]", false),
+        ("bootcmd: [useradd ana]", false),
+    ] {
+        let text = format!("#cloud-config\nwrite_files:\n- path: /srv/motd\n  owner: ana\n{rest}\n");
+        let plan = predict(&disk, |what_if| what_if.user_data = Some(GivenFile::new("new.yaml", text.into())));
+        assert_eq!(
+            (plan.findings.iter().any(|finding| finding.rule == "request-will-fail"), plan.loses_edits),
+            (fails, fails),
+            "{rest}"
+        );
+    }
+}

@@ -33,18 +33,6 @@ fn a_failed_script_shows_its_exit_code_and_last_lines() {
 }
 
 #[test]
-fn a_long_wait_for_a_datasource_is_a_warning_and_a_short_one_is_not() {
-    let log = |found_at: &str| {
-        format!(
-            "2026-06-18 09:27:10,000 - handlers.py[DEBUG]: start: init-network/search-Ec2: searching for network data from DataSourceEc2\n\
-             2026-06-18 {found_at},000 - handlers.py[DEBUG]: finish: init-network/search-Ec2: SUCCESS: no network data found from DataSourceEc2\n"
-        )
-    };
-    assert_eq!(alarms(&analyse_text("log", &log("09:29:10"))), ["datasource-slow"]);
-    assert_eq!(alarms(&analyse_text("log", &log("09:27:15"))), [""; 0]);
-}
-
-#[test]
 fn a_clock_that_apt_rejected_is_named_while_the_package_is_missing() {
     let complaint = "E: Release file for http://mirror.invalid/InRelease is not valid yet (invalid for another 80d 2h). Updates for this repository will not be applied.\n";
     for (boot, is_named) in [(1, false), (2, true)] {

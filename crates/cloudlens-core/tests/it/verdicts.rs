@@ -125,3 +125,17 @@ fn a_package_at_another_version_than_its_pin_is_not_installed() {
         assert_eq!(verdict(&disk.analysis(), "packages").intent, intent);
     }
 }
+
+#[test]
+fn more_requests_than_are_checked_leave_the_module_unknown() {
+    let disk = Disk::after("plain-reboots", 3);
+    let packages: String = (0..=20_000).map(|number| format!("- package-{number}\n")).collect();
+    disk.write(USER_DATA, &format!("{}packages:\n{packages}", disk.read(USER_DATA)));
+    let analysis = disk.analysis();
+
+    assert_eq!(
+        items(&analysis, "packages"),
+        [("20001 requests of package_update_upgrade_install".into(), Intent::Unknown)]
+    );
+    assert_eq!(analysis.check().health, Health::Unknown);
+}

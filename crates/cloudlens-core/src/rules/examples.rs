@@ -1,0 +1,65 @@
+//! Each rule names a machine on which it must fire, and a similar one on which it must not.
+#![allow(clippy::unwrap_used)]
+
+use std::process::Command;
+
+use cloudlens_input::Input;
+
+use super::RULES;
+use crate::report::Finding;
+use crate::{Analysis, Options, WhatIf};
+
+pub(super) struct Examples {
+    pub hit: Example,
+    pub near_miss: Example,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Example {
+    /// The recorded disk of a scenario, after or before one of its boots.
+    After(&'static str, u32),
+    Before(&'static str, u32),
+    /// The first boot of a copy of the disk that a boot left.
+    CloneOf(&'static str, u32),
+    /// A log of one event, which starts at 09:27:10 and finishes at the given time.
+    EventUntil(&'static str, &'static str),
+}
+
+impl Example {
+    fn findings(self) -> Vec<Finding> {
+        let dir = tempfile::tempdir().unwrap();
+        let input = match self {
+            Self::After(scenario, boot) | Self::Before(scenario, boot) | Self::CloneOf(scenario, boot) => {
+                let archive =
+                    format!("{}/../../testdata/recordings/{scenario}.trixie.tar.xz", env!("CARGO_MANIFEST_DIR"));
+                let mut tar = Command::new("tar");
+                tar.args(["--warning=no-timestamp", "-xf", &archive]).current_dir(&dir);
+                assert!(tar.status().unwrap().success());
+                let side = if matches!(self, Self::Before(..)) { "before" } else { "after" };
+                Input::open(&dir.path().join(format!("boot{boot}/{side}")), &Default::default())
+            }
+            Self::EventUntil(event, end) => {
+                let log = format!(
+                    "2026-06-18 09:27:10,000 - handlers.py[DEBUG]: start: {event}: working\n\
+                     2026-06-18 {end},000 - handlers.py[DEBUG]: finish: {event}: SUCCESS: done\n"
+                );
+                Input::from_reader("log", log.as_bytes(), &Default::default())
+            }
+        };
+        let analysis = Analysis::new(input.unwrap(), &Options::default()).unwrap();
+        match self {
+            Self::CloneOf(..) => analysis.predict(&WhatIf { clone: true, ..WhatIf::default() }).findings,
+            _ => analysis.check().findings.clone(),
+        }
+    }
+}
+
+#[test]
+fn every_rule_fires_on_its_hit_and_not_on_its_near_miss() {
+    for rule in RULES {
+        let fires = |example: Example| example.findings().iter().any(|finding| finding.rule == rule.name);
+        let Examples { hit, near_miss } = rule.examples;
+        assert!(fires(hit), "{} misses {hit:?}", rule.name);
+        assert!(!fires(near_miss), "{} fires on {near_miss:?}", rule.name);
+    }
+}

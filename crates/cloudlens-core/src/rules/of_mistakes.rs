@@ -1,0 +1,64 @@
+//! The check that the rules about the config's text share.
+
+use cloudlens_config::Origin;
+
+use super::{Rule, cloud_init_warning};
+use crate::case::Case;
+use crate::mistakes::{Kind, Mistake};
+use crate::report::{Finding, Severity};
+use crate::verdict::{Cause, Judged};
+use crate::words;
+
+impl Rule {
+    /// One finding for each mistake of a kind in the config's text.
+    pub(super) fn of_mistakes(&self, case: &Case, kind: Kind) -> Vec<Finding> {
+        let disk = &case.machine.disk;
+        let dropped: Vec<&Judged> = case.judgement.with_cause(Cause::Unrecognised).collect();
+        let finding = |mistake: &Mistake| {
+            let is_its_loss = |origin: &Origin| match &mistake.request {
+                Some(_) => *origin == mistake.origin,
+                None => origin.path == mistake.origin.path && matches!(kind, Kind::Unrecognised | Kind::Invalid),
+            };
+            let dropped = dropped.iter().copied().filter(|judged| judged.origin.as_ref().is_some_and(is_its_loss));
+            (self.finding(mistake.severity, &mistake.title).about(dropped))
+                .citing([disk.cite_origin(&mistake.origin, &mistake.detail)])
+                .citing(mistake.winner.as_ref().map(|winner| disk.cite_origin(winner, "this one counts")))
+                .advising(&mistake.advice)
+        };
+        case.mistakes
+            .iter()
+            .filter(|mistake| mistake.kind == kind)
+            .map(finding)
+            .chain(self.of_warning(case, kind))
+            .collect()
+    }
+
+    /// Without the user-data in hand, cloud-init's own warning is all that shows a mistake in it.
+    fn of_warning(&self, case: &Case, kind: Kind) -> Option<Finding> {
+        let machine = Some(&case.machine).filter(|machine| !machine.knows_config())?;
+        let warning = machine
+            .history
+            .last()?
+            .warnings
+            .iter()
+            .find(|warning| cloud_init_warning::dropped_user_data(warning) == Some(kind))?;
+        let (title, advice) = match kind {
+            Kind::Invalid => (
+                "a YAML error made cloud-init drop some config",
+                "Run cloudlens on the user-data file for the line and the cause.",
+            ),
+            _ => (
+                "cloud-init did not recognise the user-data",
+                "Make `#cloud-config` or `#!` its very first characters.",
+            ),
+        };
+        // The rest of the warning quotes the user-data.
+        let said = words::first_line(warning.text.split(" userdata: ").next().unwrap_or_default());
+        Some(
+            self.finding(Severity::Warning, title)
+                .in_boot(machine.history.last_number())
+                .citing([machine.cite_log(warning.position, said)])
+                .advising(advice),
+        )
+    }
+}

@@ -1,0 +1,34 @@
+#[cfg(test)]
+use super::examples::{Example, Examples};
+use super::{Group, Mending, Rule};
+use crate::case::Case;
+use crate::report::{Finding, Severity};
+use crate::verdict::{Cause, Judged};
+
+pub(crate) static RULE: Rule = Rule {
+    name: "request-will-fail",
+    group: Group::Failed,
+    summary: "The next boot will try something that cannot work.",
+    why: "`write_files` runs before any user is created, so it fails on an owner that the image does not have, and \
+        leaves the later files unwritten. A time zone that does not exist fails too. Either way the module is \
+        marked done, so a correction after that boot comes too late.",
+    remedy: "Correct the config before you boot. For a file of a new user, add `defer: true`.",
+    foretells: true,
+    mending: Mending::ByHand,
+    check,
+    #[cfg(test)]
+    examples: Examples {
+        hit: Example::Before("file-owner-unknown", 1),
+        near_miss: Example::Before("deferred-file-added", 1),
+    },
+};
+
+fn check(case: &Case) -> Vec<Finding> {
+    let finding = |judged: &Judged| {
+        // What stopped a command last time may be mended by an earlier step of the same boot.
+        let obstacle = judged.obstacle.as_ref().filter(|_| !judged.kind.is_command())?;
+        let finding = RULE.finding(Severity::Warning, format!("{} will fail on {}", judged.module(), judged.name));
+        Some(finding.about([judged]).citing([judged.item.asked.clone()]).advising(obstacle))
+    };
+    case.judgement.with_cause(Cause::Waiting).filter_map(finding).collect()
+}
