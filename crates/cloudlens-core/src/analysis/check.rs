@@ -4,7 +4,7 @@ use cloudlens_config::UnresolvedKind;
 use cloudlens_input::Kind;
 
 use crate::case::Case;
-use crate::machine::{Machine, without_compression};
+use crate::machine::Machine;
 use crate::report::{Check, Confidence, Finding, Gap, Health, Intent, MachineSummary, Severity};
 use crate::seed::Reach;
 use crate::verdict::Judged;
@@ -107,7 +107,7 @@ fn summary(machine: &Machine) -> MachineSummary {
 pub(super) fn log_damage(machine: &Machine) -> Vec<String> {
     let (input, history) = (&machine.disk.input, &machine.history);
     let disguised = history.files.iter().filter_map(|file| {
-        let name = Some(input.display_path(file)).filter(|name| without_compression(name) == name)?;
+        let name = Some(input.display_path(file)).filter(|name| hides_compression(name))?;
         Some(format!("{name}: compressed with {}, which its name does not say", input.tree.compression(file)?))
     });
     let in_text = history.log.damage.iter().map(|damage| {
@@ -115,6 +115,12 @@ pub(super) fn log_damage(machine: &Machine) -> Vec<String> {
         format!("{}: {damage}", file.as_deref().unwrap_or("the log"))
     });
     disguised.chain(in_text).collect()
+}
+
+/// A stream has no name to go by.
+fn hides_compression(name: &str) -> bool {
+    let ending = name.rsplit_once('.').map(|(_, ending)| ending.to_ascii_lowercase());
+    name != "stdin" && !matches!(ending.as_deref(), Some("gz" | "gzip" | "xz" | "zst" | "zstd"))
 }
 
 pub(super) fn gaps(machine: &Machine) -> Vec<Gap> {

@@ -138,7 +138,7 @@ impl Analysis {
     pub fn verdict(&self, module: &str, boot: Option<usize>) -> Result<Verdict, Error> {
         let index = boot.or(self.case.machine.history.last_number()).map(|number| self.index(number)).transpose()?;
         let (verdict, intent_now) = if module == network::NAME {
-            let verdict = network::verdict(&self.case);
+            let verdict = network::verdict(&self.case, index);
             let intent = verdict.intent;
             (verdict, Some(intent))
         } else {

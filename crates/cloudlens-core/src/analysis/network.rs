@@ -36,15 +36,28 @@ pub(super) fn file_story(case: &Case, path: &str) -> FileStory {
     }
 }
 
-pub(super) fn verdict(case: &Case) -> Verdict {
+pub(super) fn verdict(case: &Case, boot: Option<usize>) -> Verdict {
     let loss = (rules::NETWORK_RULE.check)(case).into_iter().find(|finding| finding.severity > Severity::Note);
     let is_proven = loss.as_ref().is_some_and(|loss| loss.severity == Severity::Error);
-    let headline = loss.as_ref().map_or("no lost edit to the network config was found", |loss| &loss.title);
+    let is_visible = case.machine.whole_root && case.machine.seed.is_on_disk();
+    let (intent, headline) = match &loss {
+        Some(loss) => (Intent::Skipped, loss.title.as_str()),
+        None if is_visible => (Intent::None, "no lost edit to the network config was found"),
+        None => (Intent::Unknown, "this source does not show the network config"),
+    };
+    let logged = boot.and_then(|index| case.machine.history.boots()[index].network.as_ref());
+    let outcome = match logged.map(|network| network.decision) {
+        Some(NetworkDecision::Applied) => Outcome::Ran,
+        Some(NetworkDecision::NotApplied) => Outcome::PreviouslyRan,
+        Some(NetworkDecision::Disabled) => Outcome::NotConfigured,
+        _ => Outcome::Unknown,
+    };
+    let next_boot = if is_applied_next(case) { "applies it" } else { "does not apply it" };
     Verdict {
         module: NAME.to_owned(),
-        boot: None,
-        outcome: Outcome::Unknown,
-        intent: if loss.is_some() { Intent::Skipped } else { Intent::None },
+        boot: boot.map(|index| index + 1),
+        outcome,
+        intent,
         confidence: if is_proven { Confidence::Proven } else { Confidence::Likely },
         headline: words::sentence(headline),
         explanation: rules::NETWORK_RULE.doc().why,
@@ -53,7 +66,7 @@ pub(super) fn verdict(case: &Case) -> Verdict {
         gates: Vec::new(),
         evidence: loss.map(|loss| loss.evidence).unwrap_or_default(),
         semaphore: None,
-        next_boot: if is_applied_next(case) { "applies it" } else { "does not apply it" }.to_owned(),
+        next_boot: if is_visible { next_boot.to_owned() } else { format!("{next_boot}, if the id is as before") },
         rerun_risk: fix::NETWORK_RISK.to_owned(),
         fix: None,
         file: None,

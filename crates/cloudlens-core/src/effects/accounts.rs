@@ -94,6 +94,13 @@ pub(super) fn field(scene: &Scene<'_>, file: &str, name: &str, index: usize) -> 
     Some((*record(&scene.machine.disk.text(file)?, name)?.1.get(index)?).to_owned())
 }
 
+/// Ubuntu Core and ostree systems keep some accounts outside `/etc/passwd`.
+pub(super) fn uid(scene: &Scene<'_>, name: &str) -> Option<u32> {
+    [PASSWD, "/var/lib/extrausers/passwd", "/usr/lib/passwd"]
+        .iter()
+        .find_map(|file| field(scene, file, name, 2)?.parse().ok())
+}
+
 /// Whether `/etc/passwd` or `/etc/group` has a name. Ubuntu Core keeps added ones in a file of their own.
 pub(super) fn listed(scene: &Scene<'_>, file: &str, name: &str) -> OnDisk {
     let test = |path: &str| {

@@ -2,7 +2,7 @@
 
 use cloudlens_config::Node;
 
-use super::{Ask, InLog, OnDisk, Scene};
+use super::{Ask, InLog, OnDisk, Scene, earlier_work};
 use crate::machine::File;
 
 const LOCALTIME: &str = "/etc/localtime";
@@ -23,7 +23,8 @@ pub(super) fn timezone(scene: &Scene<'_>) -> Vec<Ask> {
             .any(|write| &*write.path == "/etc/timezone")
             .then(|| scene.wrote("/etc/timezone", Some(zone.len() + 1)))?
     });
-    if scene.probing && machine.has_programs() && !machine.disk.exists(&zone_file) {
+    let may_be_added = || earlier_work::mentions(scene, "zoneinfo") || earlier_work::may_install(scene, "timezone");
+    if scene.probing && !ask.unsure && machine.has_programs() && !machine.disk.exists(&zone_file) && !may_be_added() {
         ask.obstacle = Some(format!("There is no time zone {zone} in {ZONES}. Correct its name."));
     }
     vec![ask]

@@ -4,6 +4,7 @@ mod accounts;
 mod apt;
 mod ask;
 mod config_files;
+mod earlier_work;
 mod groups;
 mod hostname;
 mod localisation;

@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use cloudlens_config::{Node, PartKind, decode_file_content};
+use cloudlens_config::{Node, decode_file_content};
 use memchr::memmem;
 
-use super::scene::{one_or_many, strings};
-use super::{Ask, Detail, InLog, Kind, OnDisk, Scene, accounts};
+use super::scene::one_or_many;
+use super::{Ask, Detail, InLog, Kind, OnDisk, Scene, accounts, earlier_work};
 use crate::catalogue;
 
 /// Directories whose content does not outlast a boot.
@@ -106,16 +106,22 @@ fn permissions(scene: &Scene<'_>, entry: &Entry<'_>, parent: &str) -> Option<Ask
 
 fn owner(scene: &Scene<'_>, entry: &Entry<'_>, parent: &str) -> Option<Ask> {
     let (path, node) = (&entry.path, entry.node.get("owner")?);
-    let user = node.as_str()?.split(':').next().map(str::trim).filter(|user| !matches!(*user, "" | "-1"))?;
-    let uid = || accounts::field(scene, accounts::PASSWD, user, 2).and_then(|uid| uid.parse::<u32>().ok());
+    let user = node
+        .as_str()?
+        .split(':')
+        .next()
+        .map(str::trim)
+        .filter(|user| !matches!(&*user.to_ascii_lowercase(), "" | "-1" | "none"))?;
+    let uid = || accounts::uid(scene, user);
     let ask = scene.ask(format!("owner {user} of {path}"), node).detail_of(parent, Detail::Unlisted);
     let mut ask = ask.lost(format!("{path} was not given to {user}")).exact().minor().on_disk(|| {
         let found = scene.machine.ownership_of(path).and_then(|found| found.uid);
         attribute(scene, path, found.map(|found| (Some(found) == uid(), format!("its owner is uid {found}"))))
     });
-    if scene.probing && scene.machine.whole_root && uid().is_none() && !may_be_created(scene, entry, user) {
-        ask.obstacle =
-            Some(format!("The owner {user} does not exist when {path} is written. Correct it, or add `defer: true`."));
+    let is_missing = || scene.machine.whole_root && uid().is_none() && !may_be_created(scene, entry, user);
+    if scene.probing && !ask.unsure && is_missing() {
+        let or_defer = if entry.deferred { "" } else { ", or add `defer: true`" };
+        ask.obstacle = Some(format!("The owner {user} does not exist when {path} is written. Correct it{or_defer}."));
     }
     Some(ask.in_log(|| {
         let prefix = format!("Changing the ownership of {path} to ");
@@ -126,17 +132,13 @@ fn owner(scene: &Scene<'_>, entry: &Entry<'_>, parent: &str) -> Option<Ask> {
     }))
 }
 
-/// Whether the boot may create a user before it writes the file. A package can bring any account with it.
+/// Whether the boot may create a user before it writes the file.
 fn may_be_created(scene: &Scene<'_>, entry: &Entry<'_>, user: &str) -> bool {
-    let mut hooks = scene.config.scripts.iter().filter(|(_, part)| part.kind == PartKind::Boothook);
     let writer = if entry.deferred { "write_files_deferred" } else { "write_files" };
-    let earlier = || scene.next.modules.iter().take_while(|planned| planned.name != writer);
-    let comes_first = |module| earlier().any(|planned| planned.name == module);
     let is_listed = || accounts::users(scene).iter().any(|listed| listed.name == user);
-    hooks.any(|(_, hook)| memmem::find(&hook.payload, user.as_bytes()).is_some())
-        || scene.key("bootcmd").into_iter().flat_map(strings).any(|command| command.contains(user))
-        || (comes_first(catalogue::PACKAGES) && scene.key("packages").is_some())
-        || (comes_first("users_groups") && is_listed())
+    (earlier_work::precedes(scene, "users_groups", writer) && is_listed())
+        || earlier_work::mentions(scene, user)
+        || earlier_work::may_install(scene, writer)
 }
 
 /// `chmod` and `chown` leave a file's time alone, so when an attribute changed cannot be told.

@@ -73,13 +73,8 @@ fn rotations(disk: &Disk, log: &str) -> Vec<String> {
     copies.into_iter().map(|(_, name)| format!("{DIRECTORY}/{name}")).collect()
 }
 
-/// A file's name without the ending that says that it is compressed.
-pub(crate) fn without_compression(name: &str) -> &str {
-    [".gz", ".xz", ".zst"].iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(name)
-}
-
 fn age(suffix: &str) -> Option<Age> {
-    let suffix = without_compression(suffix);
+    let suffix = [".gz", ".xz", ".zst"].iter().find_map(|ending| suffix.strip_suffix(ending)).unwrap_or(suffix);
     if suffix.is_empty() {
         return Some(Age::Live);
     }

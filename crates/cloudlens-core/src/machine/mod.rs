@@ -22,7 +22,7 @@ pub(crate) use disk::{Disk, EMBEDDED, File, GIVEN, Lookup};
 pub(crate) use facts::{Facts, UsedInstance};
 pub(crate) use history::{History, Run};
 pub(crate) use installed::python_version;
-pub(crate) use logs::{Output, without_compression};
+pub(crate) use logs::Output;
 pub(crate) use state::{InstanceDir, Semaphore, State, datasource_name};
 pub(crate) use system::{DROP_INS, System, SystemFile};
 

@@ -31,7 +31,7 @@ report_structs! {
         pub repeats: Vec<Repeat>,
         /// Why edits will be ignored, traps that are set, and what would spoil a clone.
         pub findings: Vec<Finding>,
-        /// Whether an edit will be ignored or a clone spoilt.
+        /// Whether an edit will be ignored or fail, or a clone be spoilt.
         pub loses_edits: bool,
         /// Every listed module, in order.
         pub modules: Vec<PlannedModule>,

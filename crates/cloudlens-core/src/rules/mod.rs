@@ -85,7 +85,7 @@ pub(crate) struct Rule {
 /// How a fix deals with what a rule finds.
 #[derive(Clone, Copy)]
 pub(crate) enum Mending {
-    /// Its own steps mend it, or there is nothing to mend.
+    /// It leaves the finding to its own steps, which mend what is lost and nothing else.
     Planned,
     /// It repeats the finding's advice.
     ByHand,

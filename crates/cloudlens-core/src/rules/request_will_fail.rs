@@ -27,7 +27,7 @@ fn check(case: &Case) -> Vec<Finding> {
     let finding = |judged: &Judged| {
         // What stopped a command last time may be mended by an earlier step of the same boot.
         let obstacle = judged.obstacle.as_ref().filter(|_| !judged.kind.is_command())?;
-        let finding = RULE.finding(Severity::Warning, format!("{} will fail on {}", judged.module(), judged.name));
+        let finding = RULE.finding(Severity::Warning, format!("the request for {} will fail", judged.name));
         Some(finding.about([judged]).citing([judged.item.asked.clone()]).advising(obstacle))
     };
     case.judgement.with_cause(Cause::Waiting).filter_map(finding).collect()

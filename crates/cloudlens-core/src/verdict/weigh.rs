@@ -53,7 +53,7 @@ fn by_probes_alone(ask: &Ask) -> Option<Finding> {
     Some(match (&ask.disk, &ask.log) {
         _ if ask.unsure => unclear("a template makes its value depend on data that is not in this source"),
         (OnDisk::Holds(_), _) => Finding::Done(Proven, "found on disk".to_owned()),
-        // Only what every boot sets has no run to be weighed against.
+        // The rest needs the module's run, unless every boot sets it.
         _ if ask.remedy != Remedy::AnyBoot => return None,
         (OnDisk::Differs(..), InLog::Did(_)) => Finding::Drifted(Proven),
         (_, InLog::Did(_)) => Finding::Done(Proven, "set by cloud-init".to_owned()),

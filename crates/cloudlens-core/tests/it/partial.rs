@@ -136,3 +136,10 @@ fn a_log_is_read_under_any_name_and_with_any_line_ends() {
         assert_eq!(modules.iter().filter(|step| step.outcome.as_str() == "previously_ran").count(), 21, "{name}");
     }
 }
+
+#[test]
+fn a_lone_log_cannot_tell_about_the_network_config() {
+    let disk = Disk::after("network-edited", 2);
+    let story = verdict(&analyse(&disk.path("/var/log/cloud-init.log")), "/etc/netplan/50-cloud-init.yaml");
+    assert_eq!((story.intent, story.boot), (Intent::Unknown, Some(2)));
+}

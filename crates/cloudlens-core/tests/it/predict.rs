@@ -77,7 +77,10 @@ fn an_owner_is_missed_only_if_nothing_can_create_it_in_time() {
         ("  defer: true", true),
         ("  defer: true\nusers: [ana]", false),
         ("  defer: true\npackages: [nginx]", false),
+        ("  defer: true\nntp: {ntp_client: chrony}", false),
         ("bootcmd: [useradd ana]", false),
+        ("bootcmd: [echo banana]", true),
+        ("bootcmd: [apt-get install -y nginx]", false),
     ] {
         let text = format!("#cloud-config\nwrite_files:\n- path: /srv/motd\n  owner: ana\n{rest}\n");
         let plan = predict(&disk, |what_if| what_if.user_data = Some(GivenFile::new("new.yaml", text.into())));
@@ -86,5 +89,30 @@ fn an_owner_is_missed_only_if_nothing_can_create_it_in_time() {
             (fails, fails),
             "{rest}"
         );
+    }
+}
+
+#[test]
+fn a_time_zone_is_missed_only_if_it_is_known_and_nothing_installs_it() {
+    let disk = Disk::at("plain-reboots", "boot1/before");
+    disk.write("/bin/sh", "");
+    for (text, fails) in [
+        ("#cloud-config\ntimezone: Asia/Tokio\n", true),
+        ("#cloud-config\ntimezone: Asia/Tokyo\n", false),
+        ("#cloud-config\ntimezone: US/Eastern\nbootcmd: [apt-get install -y tzdata-legacy]\n", false),
+        ("## template: jinja\n#cloud-config\ntimezone: Europe/{{ v1.region }}\n", false),
+    ] {
+        let plan = predict(&disk, |what_if| what_if.user_data = Some(GivenFile::new("new.yaml", text.into())));
+        assert_eq!(plan.findings.iter().any(|finding| finding.rule == "request-will-fail"), fails, "{text}");
+    }
+}
+
+#[test]
+fn an_owner_outside_etc_passwd_or_none_at_all_is_not_missed() {
+    let disk = Disk::at("file-owner-unknown", "boot1/before");
+    disk.write("/var/lib/extrausers/passwd", "core:x:1001:1001::/home/core:/bin/sh\n");
+    for owner in ["core:core", "None:adm"] {
+        disk.write(crate::USER_DATA, &format!("#cloud-config\nwrite_files:\n- path: /srv/motd\n  owner: {owner}\n"));
+        assert_eq!(predict(&disk, |_| {}).findings, [], "{owner}");
     }
 }

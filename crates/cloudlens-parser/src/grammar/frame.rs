@@ -124,7 +124,8 @@ fn with_level(line: &str) -> Option<Head<'_>> {
     let ours = source.ends_with(".py")
         || matches!(source, "cloud-init" | "sources" | "handlers" | "distros" | "net")
         || (!source.is_empty() && [" - ", "[CLOUDINIT] ", "]: "].iter().any(|end| prefix.ends_with(end)));
-    let pasted = peeled.pasted || prefix.starts_with([' ', '\t']) || !peeled.rest.trim().is_empty();
+    let pasted =
+        peeled.pasted || peeled.has_outer_time || prefix.starts_with([' ', '\t']) || !peeled.rest.trim().is_empty();
     let foreign = peeled.foreign && !prefix.contains("[CLOUDINIT]") && !source.ends_with(".py");
     (ours && !foreign).then_some(Head { prefix, source: Some(source), level: Some(level), message, pasted })
 }

@@ -22,6 +22,8 @@ pub(crate) struct Peeled<'a> {
     pub(crate) time: Option<Timestamp>,
     /// Some of the prefix was added by a paste.
     pub(crate) pasted: bool,
+    /// It has a time that cloud-init did not write, as the journal and the console add: a second one, or an uptime.
+    pub(crate) has_outer_time: bool,
     /// The prefix names the program that printed the line.
     pub(crate) has_sender: bool,
     /// That is another program.
@@ -34,8 +36,7 @@ pub(crate) fn peel(line: &str) -> Peeled<'_> {
     for _ in 0..MAX_LAYERS {
         let input = peeled.rest.trim_start();
         peeled.rest = if let Ok((rest, time)) = time_field(input) {
-            // cloud-init writes one time, and never an uptime. Others come from the journal or the console.
-            peeled.pasted |= peeled.time.is_some() || time.dating == Dating::Relative;
+            peeled.has_outer_time |= peeled.time.is_some() || time.dating == Dating::Relative;
             // The innermost time is cloud-init's own, unless it is a mere uptime.
             peeled.time = peeled.time.filter(|_| time.dating == Dating::Relative).or(Some(time));
             rest

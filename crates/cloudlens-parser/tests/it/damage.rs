@@ -82,6 +82,12 @@ fn pastes() {
 }
 
 #[test]
+fn kernel_lines_that_a_record_quotes_are_no_paste() {
+    let quoting = b"2026-06-18 09:27:12,000 - util.py[DEBUG]: dmesg said:\n        [    0.000000] Linux version 6.1\n";
+    survives(between_boots(quoting), &[]);
+}
+
+#[test]
 fn a_log_inside_json() {
     let reply = serde_json::json!({"exitcode": 0, "out-data": *CLEAN, "out-truncated": 0});
     survives(format!("{reply:#}\n"), &[WrappedInJson]);
