@@ -24,11 +24,12 @@ sys.path.append(str(LAB))
 from image import image  # noqa: E402
 
 LOG = "var/log/cloud-init.log"
+RG = "rg -c 'previously ran'"
 HEALTHY = ("plain-reboots", 3)
 BROKEN = ("pi-stock-then-users", 2)
 FLEET = [("plain-reboots", 1), ("plain-reboots", 2), ("second-user-added", 2), BROKEN]
 MILLISECONDS = {"ns": 1e-6, "µs": 1e-3, "ms": 1.0, "s": 1e3}
-PARTS = ("small", "large", "image", "scan", "tui")
+PARTS = ("small", "large", "mixed", "image", "scan", "tui")
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,18 @@ class Bench:
         yield Target("MiB", max(rooted.mib, alone.mib), at_most=48)
         yield Target("CPU, 10,000 over 1,000", tenfold.cpu / rooted.cpu, at_most=11)
         yield Target("memory, 10,000 over 1,000", tenfold.mib / rooted.mib, at_most=11)
+
+    def mixed(self) -> Iterator[Target]:
+        """The logs of all recordings in one file, where few boots repeat another"""
+        log = self.work / "mixed.log"
+        with log.open("wb") as output:
+            for recording in sorted(REPO.glob("testdata/recordings/*.tar.xz")):
+                members = ["--wildcards", f"./boot*/after/{LOG}"]
+                subprocess.run(["tar", "-xOf", recording, *members], stdout=output, check=True)
+            os.fsync(output)
+        ours, rg = medians({"cloudlens": self.check(log, " boots"), RG: ripgrep(log)}, self.runs)
+        print(f"  {log.stat().st_size / 1e6:.0f} MB, {ours.cpu / rg.cpu:.1f} times the CPU of rg; this has no target")
+        yield from ()
 
     def image(self) -> Iterator[Target]:
         """A sparse 32 GiB disk image"""
@@ -136,8 +149,12 @@ def peers(root: Path, boots: int) -> dict[str, Command]:
     return {
         "cloud-init analyze show": Command(analyze, f"{boots} boot records analyzed", stdin=log),
         "lnav -n -q": Command(lnav, ""),
-        "rg -c 'previously ran'": Command(["rg", "-c", "previously ran", log], "\n"),
+        RG: ripgrep(log),
     }
+
+
+def ripgrep(log: Path) -> Command:
+    return Command(["rg", "-c", "previously ran", log], "\n")
 
 
 def release_binary() -> Path:
