@@ -82,7 +82,7 @@ def play_sequence(args: argparse.Namespace, number: int, at_most: int) -> Counte
             step = owner.next_step()
             scenario["boot"].append(step)
             problems = play_boot(args.binary, machine, owner, step)
-            tally.update(boots=1, wrong=bool(problems), lossy=bool(step["expect"]["lost"]))
+            tally.update(boots=1, wrong=int(bool(problems)), lossy=int(bool(step["expect"]["lost"])))
             for problem in problems:
                 print(f"{name} {suite} boot {boot}: {problem}")
         if tally["wrong"]:
