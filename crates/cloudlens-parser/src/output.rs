@@ -83,9 +83,8 @@ impl Sink for Boots {
             return self.banner(&banner, position);
         }
         let text = line.text.rsplit('\r').next().unwrap_or_default().trim_end();
-        let text = Some(peel(text))
-            .filter(|peeled| text.contains("cloud-init[") && !peeled.foreign)
-            .map_or(text, |peeled| peeled.rest);
+        let from_journal = text.contains("cloud-init[").then(|| peel(text)).filter(|peeled| !peeled.foreign);
+        let text = from_journal.map_or(text, |peeled| peeled.rest);
         if text.is_empty() || is_decoration(text) {
             return;
         }

@@ -10,6 +10,8 @@ mod logs;
 mod state;
 mod system;
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::ops::Deref;
 use std::rc::Rc;
 
@@ -39,6 +41,8 @@ pub(crate) struct Machine {
     pub offered: Rc<Config>,
     /// What the user meant by it, ignored parts included.
     pub wanted: Rc<Config>,
+    /// The answers of [`Machine::stored_supply`], by the instance's path.
+    stored: RefCell<HashMap<String, Supply>>,
 }
 
 /// Where a value comes from, as far as that decides how to tell when it changed.
@@ -80,7 +84,7 @@ impl Machine {
             Supply { user: data(Channel::User, &seed.user_data), vendor: data(Channel::Vendor, &seed.vendor_data) };
         let offered = Rc::new(supply.config(&facts, instance));
         let wanted = supply.intended(&offered).map_or_else(|| offered.clone(), Rc::new);
-        Self { facts, seed, context, supply, offered, wanted }
+        Self { facts, seed, context, supply, offered, wanted, stored: RefCell::default() }
     }
 
     /// Whether the source shows what the user-data is, even if that is nothing.
@@ -101,7 +105,8 @@ impl Machine {
 
     /// What the latest boot of an instance processed.
     pub(crate) fn stored_supply(&self, instance: &InstanceDir) -> Supply {
-        self.supply_of(Some(instance), Data::stored)
+        let mut known = self.stored.borrow_mut();
+        known.entry(instance.path.clone()).or_insert_with(|| self.supply_of(Some(instance), Data::stored)).clone()
     }
 
     fn supply_of(
