@@ -1,9 +1,10 @@
 use std::cell::RefCell;
-use std::collections::HashMap;
+
+use foldhash::HashMap;
 
 use crate::ErrorKind;
 
-/// The answers of a volume, by path. Every look-up starts at the root, so the same few are wanted again and again.
+/// Answers by path. Every look-up starts at the root, so the same few are wanted again and again.
 pub(crate) struct Memo<T>(RefCell<HashMap<String, Result<T, ErrorKind>>>);
 
 impl<T: Clone> Memo<T> {

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use chrono::{DateTime, Utc};
 
+use crate::memo::Memo;
 use crate::spool::Spool;
 use crate::volume::{Directory, Empty, LoneFile, Overlay, Subtree, Volume};
 use crate::walk::{self, Goal};
@@ -17,11 +18,13 @@ use crate::{Error, ErrorKind, FileKind, Metadata, compression, limits};
 #[derive(Clone)]
 pub struct Tree {
     volume: Rc<dyn Volume>,
+    /// Where each path leads. A volume never changes its answers.
+    targets: Rc<Memo<walk::Found>>,
 }
 
 impl Tree {
     pub(crate) fn new(volume: impl Volume + 'static) -> Self {
-        Self { volume: Rc::new(volume) }
+        Self { volume: Rc::new(volume), targets: Rc::new(Memo::new()) }
     }
 
     /// A tree that holds only its root directory.
@@ -56,7 +59,7 @@ impl Tree {
 
     /// `path` with every link resolved. Its last part may be missing.
     pub fn resolve(&self, path: &str) -> Result<String, Error> {
-        let (clean, _) = walk::to(Goal::Target, path, &*self.volume).map_err(|kind| Error::new(path, kind))?;
+        let (clean, _) = self.walk(Goal::Target, path).map_err(|kind| Error::new(path, kind))?;
         Ok(if clean.is_empty() { "/".to_owned() } else { clean })
     }
 
@@ -135,7 +138,13 @@ impl Tree {
 
     /// The tree whose root is `path`. That may be a file, to be mounted elsewhere under another name.
     pub fn subtree(&self, path: &str) -> Result<Self, Error> {
-        self.at(path, Goal::Target, |clean, _| Ok(Self::new(Subtree::new(self.volume.clone(), clean.to_owned()))))
+        self.at(path, Goal::Target, |clean, _| {
+            Ok(if clean.is_empty() {
+                self.clone()
+            } else {
+                Self::new(Subtree::new(self.volume.clone(), clean.to_owned()))
+            })
+        })
     }
 
     fn open_file(&self, clean: &str, metadata: Metadata) -> Result<Box<dyn Read>, ErrorKind> {
@@ -154,9 +163,12 @@ impl Tree {
         goal: Goal,
         action: impl FnOnce(&str, Metadata) -> Result<T, ErrorKind>,
     ) -> Result<T, Error> {
-        walk::to(goal, path, &*self.volume)
-            .and_then(|(clean, found)| action(&clean, found?))
-            .map_err(|kind| Error::new(path, kind))
+        self.walk(goal, path).and_then(|(clean, found)| action(&clean, found?)).map_err(|kind| Error::new(path, kind))
+    }
+
+    fn walk(&self, goal: Goal, path: &str) -> Result<walk::Found, ErrorKind> {
+        let walk = || walk::to(goal, path, &*self.volume);
+        if goal == Goal::Target { self.targets.recall(path, walk) } else { walk() }
     }
 }
 

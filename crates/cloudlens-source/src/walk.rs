@@ -20,7 +20,7 @@ pub(crate) enum Goal {
 }
 
 /// A clean path, and what is there.
-type Found = (String, Result<Metadata, ErrorKind>);
+pub(crate) type Found = (String, Result<Metadata, ErrorKind>);
 
 pub(crate) fn to(goal: Goal, path: &str, volume: &dyn Volume) -> Result<Found, ErrorKind> {
     let mut walk = Walk::new(path);

@@ -65,10 +65,11 @@ impl Supply {
     /// The config that cloud-init would build from this supply for an instance.
     pub(crate) fn config(&self, facts: &Facts, instance: Option<&InstanceDir>) -> Config {
         let user = self.user.as_ref().map(|data| &data.parsed.config);
-        let vendor_allowed = !merge_layers(user.into_iter().chain([&facts.system.merged]))
-            .at(&["vendor_data", "enabled"])
-            .is_some_and(Node::is_false);
-        let vendor = self.vendor.as_deref().filter(|data| vendor_allowed && !data.file.bytes.is_empty());
+        let vendor_allowed = || {
+            let merged = merge_layers(user.into_iter().chain([&facts.system.merged]));
+            !merged.at(&["vendor_data", "enabled"]).is_some_and(Node::is_false)
+        };
+        let vendor = self.vendor.as_deref().filter(|data| !data.file.bytes.is_empty() && vendor_allowed());
         // Without fresh vendor-data, the instance's last merged copy stays in effect.
         let stale = |name| instance.and_then(|instance| stored_config(facts, &instance.file(name)));
         let vendor2 = stale("vendor2-cloud-config.txt");

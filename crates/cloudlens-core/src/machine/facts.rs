@@ -28,6 +28,7 @@ pub(crate) struct Facts {
     pub whole_root: bool,
     /// Whether files still have the times that the machine gave them.
     pub times_kept: bool,
+    release: Option<(u16, u16)>,
     output: OnceCell<Output>,
 }
 
@@ -67,6 +68,7 @@ impl Facts {
             system,
             state,
             packages,
+            release: release_of(version.as_deref()),
             version,
             whole_root,
             times_kept,
@@ -75,7 +77,7 @@ impl Facts {
     }
 
     pub(crate) fn known_release(&self) -> Option<(u16, u16)> {
-        release_of(self.version.as_deref())
+        self.release
     }
 
     pub(crate) fn release(&self) -> (u16, u16) {

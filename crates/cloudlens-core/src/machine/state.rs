@@ -128,7 +128,7 @@ impl InstanceDir {
     }
 
     pub(crate) fn is(&self, id: &str) -> bool {
-        self.id == id.replace('/', "_")
+        self.id == id || (id.contains('/') && self.id == id.replace('/', "_"))
     }
 
     pub(crate) fn file(&self, name: &str) -> String {

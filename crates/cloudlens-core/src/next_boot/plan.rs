@@ -49,6 +49,9 @@ struct Entry {
 }
 
 pub(crate) fn plan_modules(machine: &Machine, config: &Node, id: Option<&str>, local_mode: bool) -> Vec<Planned> {
+    // Distributions patch, so what this release was seen to do outranks the catalogue.
+    let is_this_release = |boot: &parser::Boot| boot.release().map(catalogue::version_of) == Some(machine.release());
+    let seen = machine.history.boots().iter().rfind(|boot| boot.complete && is_this_release(boot));
     let mut planned: Vec<Planned> = Vec::new();
     for (key, stage) in LISTS {
         let entries = match config.get(key) {
@@ -58,7 +61,7 @@ pub(crate) fn plan_modules(machine: &Machine, config: &Node, id: Option<&str>, l
         };
         for entry in entries {
             let stage = if local_mode && stage == Stage::InitNetwork { Stage::InitLocal } else { stage };
-            let mut module = plan(machine, config, id, entry, stage);
+            let mut module = plan(machine, seen, config, id, entry, stage);
             let repeats = |earlier: &Planned| earlier.will_run() && earlier.semaphore == module.semaphore;
             if module.will_run() && module.semaphore.is_some() && planned.iter().any(repeats) {
                 module.outcome = Outcome::PreviouslyRan;
@@ -98,7 +101,14 @@ fn usual_entries(machine: &Machine, stage: Stage) -> Vec<Entry> {
     ran.chain(left_out.map(|name| entry(name, None))).collect()
 }
 
-fn plan(machine: &Machine, config: &Node, id: Option<&str>, entry: Entry, stage: Stage) -> Planned {
+fn plan(
+    machine: &Machine,
+    seen: Option<&parser::Boot>,
+    config: &Node,
+    id: Option<&str>,
+    entry: Entry,
+    stage: Stage,
+) -> Planned {
     let name = catalogue::canonical_name(&entry.spelling);
     // From 24.1 the old name loads the new module, and keeps its own semaphore.
     let renamed =
@@ -112,7 +122,7 @@ fn plan(machine: &Machine, config: &Node, id: Option<&str>, entry: Entry, stage:
         Frequency::OncePerInstance => id.map(|id| format!("{}/sem/{file}", machine.state.path_of(id))),
         _ => None,
     };
-    let outcome = left_out(machine, config, &name, known).unwrap_or_else(|| match frequency {
+    let outcome = left_out(machine, seen, config, &name, known).unwrap_or_else(|| match frequency {
         Frequency::Always => Outcome::Ran,
         _ => by_semaphore(machine, &name, id, frequency, semaphore.as_deref()),
     });
@@ -127,14 +137,14 @@ fn logged_frequency(machine: &Machine, name: &str, known: Option<&Module>) -> Op
     }
 }
 
-fn left_out(machine: &Machine, config: &Node, name: &str, known: Option<&Module>) -> Option<Outcome> {
+fn left_out(
+    machine: &Machine,
+    seen: Option<&parser::Boot>,
+    config: &Node,
+    name: &str,
+    known: Option<&Module>,
+) -> Option<Outcome> {
     let release = machine.release();
-    // Distributions patch, so what this release was seen to do outranks the catalogue.
-    let seen = machine
-        .history
-        .boots()
-        .iter()
-        .rfind(|boot| boot.complete && boot.release().map(catalogue::version_of) == Some(release));
     let was_reached = seen.is_some_and(|boot| boot.module(name).is_some());
     let was_left_out = |reason| {
         let mut groups = seen.into_iter().flat_map(|boot| &boot.left_out);

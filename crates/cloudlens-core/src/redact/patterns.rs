@@ -37,6 +37,8 @@ macro_rules! pattern {
     };
 }
 
+/// `eyJ` and twelve more characters.
+const SHORTEST_TOKEN: usize = 15;
 const NAME_HINTS: &[&str] = &["pass", "pwd", "psk", "secret", "token", "key", "private", "cert", "auth", "cred", "sig"];
 
 static PATTERNS: [Pattern; 10] = [
@@ -60,8 +62,12 @@ static PATTERNS: [Pattern; 10] = [
 
 /// Where the secrets in `text` lie. The ranges may overlap.
 pub(crate) fn secrets_in(text: &str) -> Vec<Range<usize>> {
-    let lower = text.to_ascii_lowercase();
     let mut found = Vec::new();
+    // Most fields of a report are one short word, which no pattern fits.
+    if text.len() < SHORTEST_TOKEN && text.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+        return found;
+    }
+    let lower = text.to_ascii_lowercase();
     for pattern in PATTERNS.iter().filter(|pattern| pattern.hints.iter().any(|hint| lower.contains(hint))) {
         // Compiling a pattern costs more than the rest of a healthy machine's report.
         if pattern.hints == NAME_HINTS && !names_a_secret(&lower) {

@@ -20,12 +20,12 @@ impl Secrecy {
     pub(crate) fn under(self, key: &str) -> Self {
         const FREE_TEXT: [&str; 8] =
             ["content", "data", "user-data", "vendor-data", "userdata_raw", "debconf_selections", "preseed", "headers"];
-        let runs = key.replace(['_', '-'], "").ends_with("cmd") || key.ends_with("commands") || key == "command";
+        let runs = || key.replace(['_', '-'], "").ends_with("cmd") || key.ends_with("commands") || key == "command";
         match self {
             Self::Open if is_secret_name(key) || is_misspelled_password(key) => Self::Hidden,
             Self::Open if matches!(key, "chpasswd" | "csr_attributes") => Self::Hidden,
             Self::Open if FREE_TEXT.contains(&key) => Self::Content,
-            Self::Open if runs => Self::Commands,
+            Self::Open if runs() => Self::Commands,
             Self::Hidden if matches!(key, "name" | "type") => Self::Open,
             _ => self,
         }

@@ -51,19 +51,19 @@ impl Judgement {
         let others: Vec<Past<'_>> = others.take(OTHER_INSTANCES).map(|other| Past::new(Some(other))).collect();
         let logged = machine.history.last().into_iter().flat_map(|boot| &boot.modules).map(|run| &*run.name);
 
-        let mut items = Vec::new();
+        let (mut items, knows_config) = (Vec::new(), machine.knows_config());
         for module in words::unique(MODULES.iter().map(|module| module.name).chain(logged.take(MOST_LOGGED))) {
             let judge = Judge { machine, next, wanted_plan: &wanted_plan, module };
             let mut judged = judge.items(&past);
             credit_other_instances(&mut judged, &judge, &others);
             items.extend(fold_details(judged));
-            if !machine.knows_config() {
+            if !knows_config {
                 items.extend(log_only::items(machine, module));
             }
             items.extend(mistakes.iter().filter_map(|mistake| ignored(machine, mistake, module)));
         }
         join_twins(&mut items);
-        if !machine.knows_config() {
+        if !knows_config {
             log_only::rank(&mut items);
         }
         Self { items }

@@ -99,7 +99,9 @@ impl Boot {
 
     /// The entry of [`Boot::writes`] with the given file name, such as `user-data.txt`.
     pub fn written(&self, file_name: &str) -> Option<&FileWrite> {
-        self.writes.iter().find(|write| write.path.rsplit('/').next() == Some(file_name))
+        self.writes.iter().find(|write| {
+            write.path.strip_suffix(file_name).is_some_and(|folder| folder.is_empty() || folder.ends_with('/'))
+        })
     }
 }
 
