@@ -56,7 +56,8 @@ class Bench:
     def small(self) -> Iterator[Target]:
         """3 boots, with their root"""
         root = self.root(*HEALTHY)
-        ours, theirs, *_ = medians({"cloudlens": self.check(root, "3 boots")} | peers(root, 3), self.runs)
+        # A run of a few milliseconds is easily disturbed, so it takes more of them to steady the median.
+        ours, theirs, *_ = medians({"cloudlens": self.check(root, "3 boots")} | peers(root, 3), 7 * self.runs + 2)
         yield Target("times faster than analyze", theirs.cpu / ours.cpu, at_least=100)
 
     def large(self) -> Iterator[Target]:
@@ -166,7 +167,9 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--binary", type=Path, help="measure this one, rather than build one")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
-    parser.add_argument("--runs", type=int, default=7, help="runs of each command (default: 7, and at most 3 of scan)")
+    parser.add_argument(
+        "--runs", type=int, default=7, help="runs of each command (default: 7); more of small, 3 of scan"
+    )
     args = parser.parse_args()
     if missing := [tool for tool in ("time", "lnav", "rg") if not shutil.which(tool)]:
         parser.error(f"not installed: {', '.join(missing)}")
